@@ -5,13 +5,13 @@ from ._errors import ConvergenceError as ConvergenceError
 from ._interval import Interval as Interval
 
 # Part I: experiments and bounds
-from .plausible.bound import lipschitz_lower_bound as lipschitz_lower_bound
-from .plausible.bound import lipschitz_test as lipschitz_test
-from .plausible.bound_results import LipschitzBound as LipschitzBound
-from .plausible.bound_results import LipschitzTest as LipschitzTest
+from .plausible.bound.lower_bound import lipschitz_lower_bound as lipschitz_lower_bound
+from .plausible.bound.lower_bound import lipschitz_test as lipschitz_test
+from .plausible.bound.results import LipschitzBound as LipschitzBound
+from .plausible.bound.results import LipschitzTest as LipschitzTest
 from .plausible.experiment import Experiment as Experiment
-from .plausible.split import SplitBound as SplitBound
-from .plausible.split import split_lower_bound as split_lower_bound
+from .plausible.split.lower_bound import SplitBound as SplitBound
+from .plausible.split.lower_bound import split_lower_bound as split_lower_bound
 
 # Part I: screening
 from .plausible.goals import AtLeast as AtLeast

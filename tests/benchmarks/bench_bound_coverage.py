@@ -4,8 +4,8 @@ import numpy as np
 from scipy import stats
 
 import simbounds as sb
-from simbounds.plausible.aiming import aim
-from simbounds.plausible.pairs import pairs_of
+from simbounds.plausible.bound.pairs import pairs_of
+from simbounds.plausible.split.aiming import aim
 from simbounds.problems import NoisySurface
 
 from .harness import mark, table

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import simbounds as sb
-from simbounds.plausible import pairs, simplex
+from simbounds.plausible.bound import network_simplex, pairs
 from simbounds.plausible.discrepancy import discrepancy_for
 from simbounds.problems import NoisySurface
 
@@ -199,9 +199,11 @@ def test_exact_points_refute_only_smaller_constants(name, k):
 
 
 def test_the_simplex_reports_exact_points_that_contradict():
-    tree, distance = simplex.new_tree(np.full(2, np.inf)), 1 - np.eye(2)
-    status = simplex.solve_dense(tree, np.empty(2), np.array([0, 2.0]), distance, 1.0)
-    assert status == simplex.INFEASIBLE
+    tree, distance = network_simplex.new_tree(np.full(2, np.inf)), 1 - np.eye(2)
+    status = network_simplex.solve_dense(
+        tree, np.empty(2), np.array([0, 2.0]), distance, 1.0
+    )
+    assert status == network_simplex.INFEASIBLE
 
 
 def test_points_set_aside_change_the_cutoff_and_are_reported():

@@ -9,7 +9,7 @@ from scipy.optimize import linprog
 
 import simbounds as sb
 from simbounds._random import stream
-from simbounds.plausible.holdout import TRAINING, assign_columns
+from simbounds.plausible.split.holdout import TRAINING, assign_columns
 from simbounds.problems import NoisySurface
 
 from .test_bound import sine

@@ -10,7 +10,7 @@ from .. import _checks
 from .._types import Floats, Ints, Mask
 from . import geometry, pooling
 from .geometry import Metric, ScaleLike
-from .rows import Rows, moderate, number_seeds
+from .input_table import Rows, moderate, number_seeds
 
 MAX_DISTANCES = 500_000_000
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._types import Floats, Ints, Mask
-from .geometry import distances
-from .pooling import pool
+from ..._types import Floats, Ints, Mask
+from ..geometry import distances
+from ..pooling import pool
 
 _CENTRES = 100
 _WIDTHS = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0)

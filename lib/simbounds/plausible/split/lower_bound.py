@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from .. import _checks, _random
-from .._types import Floats, Ints, Mask, Seed
+from ... import _checks, _random
+from ..._types import Floats, Ints, Mask, Seed
+from ..bound.lower_bound import lipschitz_lower_bound
+from ..bound.pairs import pairs_of
+from ..experiment import Experiment, require_experiment
+from ..pooling import ROUNDING
 from . import aiming, smoothing
-from .bound import lipschitz_lower_bound
-from .experiment import Experiment, require_experiment
 from .holdout import TRAINING, assign_columns
-from .pairs import pairs_of
-from .pooling import ROUNDING
 
 MAX_POINTS = 100_000
 

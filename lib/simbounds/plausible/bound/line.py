@@ -8,8 +8,8 @@ import heapq
 import numba
 import numpy as np
 
-from .._types import Floats
-from .pooling import ROUNDING
+from ..._types import Floats
+from ..pooling import ROUNDING
 
 
 class Line:

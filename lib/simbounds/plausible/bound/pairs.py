@@ -5,9 +5,9 @@ from typing import TypeAlias
 import numba
 import numpy as np
 
-from .._types import Floats, Ints, Mask
-from .experiment import Experiment
-from .geometry import NORM_ORDERS, distances
+from ..._types import Floats, Ints, Mask
+from ..experiment import Experiment
+from ..geometry import NORM_ORDERS, distances
 
 # Up to this many points, a table of all distances is quicker than a search.
 MAX_TABULATED = 300

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._types import Ints
-from .experiment import Experiment
+from ..._types import Ints
+from ..experiment import Experiment
 
 TRAINING = -1
 _TRAINING_SHARE = 0.25

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from .. import _checks
-from .._types import Floats
-from . import band, search, transport
-from .bound_results import LipschitzBound, LipschitzTest, fit_fields
-from .discrepancy import discrepancy_for
-from .experiment import Experiment
+from ... import _checks
+from ..._types import Floats
+from .. import search
+from ..discrepancy import discrepancy_for
+from ..experiment import Experiment
+from ..pooling import ROUNDING
+from . import band, transport
 from .pairs import Pairs, pairs_of
-from .pooling import ROUNDING
+from .results import LipschitzBound, LipschitzTest, fit_fields
 
 
 def lipschitz_lower_bound(

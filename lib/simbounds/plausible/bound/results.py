@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._types import Floats
-from .experiment import Experiment
+from ..._types import Floats
+from ..experiment import Experiment
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -3,8 +3,8 @@
 import numba
 import numpy as np
 
-from .._types import Floats, Ints
-from .pairs import Pairs
+from ..._types import Floats, Ints
+from ..bound.pairs import Pairs
 
 _ROUNDS = 40
 _SWEEPS = 10

@@ -15,7 +15,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import Floats, Ints
+from ..._types import Floats, Ints
 
 Tree: TypeAlias = NDArray[Any]
 

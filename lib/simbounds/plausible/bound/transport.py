@@ -5,10 +5,10 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from .._errors import ConvergenceError
-from .._progress import progress_bar
-from .._types import Floats
-from . import simplex
+from ..._errors import ConvergenceError
+from ..._progress import progress_bar
+from ..._types import Floats
+from . import network_simplex
 from .line import Line
 from .pairs import Pairs, PairSearch, PairTable
 
@@ -23,12 +23,12 @@ class DenseTransport:
 
     def __init__(self, pairs: PairTable, mean: Floats, weights: Floats) -> None:
         self.distance, self.mean = pairs.distance, mean
-        self.tree, self.values = simplex.new_tree(weights), mean.copy()
+        self.tree, self.values = network_simplex.new_tree(weights), mean.copy()
 
     def improve(self, constant: float) -> bool:
         """Move the flow towards the optimum at `constant`. True if it is there."""
         _check(
-            simplex.solve_dense(
+            network_simplex.solve_dense(
                 self.tree, self.values, self.mean, self.distance, constant
             )
         )
@@ -52,7 +52,7 @@ class SparseTransport:
         # Points that are close in space go close in memory.
         self.pairs = PairSearch(pairs.points[pairs.order], pairs.norm)
         self.mean, self.rank = mean[pairs.order], pairs.rank
-        self.tree = simplex.new_tree(weights[pairs.order])
+        self.tree = network_simplex.new_tree(weights[pairs.order])
         self.sorted_values = self.mean.copy()
         self.partners, self.distance = self.pairs.neighbours(_PARTNERS)
 
@@ -64,11 +64,11 @@ class SparseTransport:
         """As in `DenseTransport`."""
         values, partners, distance = self.sorted_values, self.partners, self.distance
         _check(
-            simplex.solve_sparse(
+            network_simplex.solve_sparse(
                 self.tree, values, self.mean, partners, distance, constant
             )
         )
-        rounding = 4 * simplex.TOLERANCE * np.abs(values).max()
+        rounding = 4 * network_simplex.TOLERANCE * np.abs(values).max()
         worst, length = self.pairs.lowest_cone(values, constant, values - rounding)
         rows = np.flatnonzero(length)
         gaps = np.abs(values[rows, None] - values[partners[rows]])
@@ -99,7 +99,7 @@ def newton_bound(
 
 def gain_and_cost(problem: Transport) -> tuple[float, float]:
     """Σ fᵢⱼ(meanᵢ − meanⱼ) and Σ fᵢⱼ sᵢⱼ for the present flow f."""
-    source, sink, amount, length = simplex.flows(problem.tree)
+    source, sink, amount, length = network_simplex.flows(problem.tree)
     drop = problem.mean[source] - problem.mean[sink]
     return float(amount @ drop), float(amount @ length)
 
@@ -165,5 +165,5 @@ def _misfit(mean: Floats, weights: Floats, values: Floats) -> float:
 
 
 def _check(status: int) -> None:
-    if status != simplex.OPTIMAL:
+    if status != network_simplex.OPTIMAL:
         raise ConvergenceError("rounding kept the network simplex from finishing")

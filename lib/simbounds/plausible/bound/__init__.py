@@ -1,0 +1,1 @@
+"""The lower bound on a Lipschitz constant, its test, and their solvers."""
