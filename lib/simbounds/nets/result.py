@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _checks
+from .. import _axes, _checks
 from .._interval import Interval
 from .._types import Floats
 from . import intervals
@@ -80,9 +80,7 @@ class Integral:
 
     def plot(self, ax: Any = None) -> Any:
         """Plot the interval's half-width against the evaluations; return the axes."""
-        import matplotlib.pyplot as plt
-
-        ax = plt.subplots()[1] if ax is None else ax
+        ax = _axes.given_or_new(ax)
         past = self._so_far()
         low, high = np.array([p.confidence_interval() for p in past]).swapaxes(0, 1)
         lines = ax.loglog([p.evaluations for p in past], (high - low) / 2, "o-")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ... import _axes
 from ..._types import Floats
 from ..experiment import Experiment
 
@@ -28,12 +29,10 @@ class _Fit:
         In one dimension it is a line through the means and their standard errors.
         In two, each point has the colour of its fitted value.
         """
-        import matplotlib.pyplot as plt
-
         d = self.points.shape[1]
         if d > 2:
             raise ValueError(f"plot needs 1 or 2 inputs, but the data have {d}")
-        ax = plt.subplots()[1] if ax is None else ax
+        ax = _axes.given_or_new(ax)
         size = np.clip(6 * np.sqrt(60 / len(self.points)), 1, 5)
         if d == 1:
             x, order = self.points[:, 0], np.argsort(self.points[:, 0])
