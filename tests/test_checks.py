@@ -1,9 +1,11 @@
+import tracemalloc
 from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import simbounds as sb
 from simbounds import _checks
 from simbounds._random import stream
 
@@ -38,6 +40,31 @@ def test_any_real_container_becomes_float64(value):
 def test_a_bad_entry_is_refused_with_its_row(value):
     with pytest.raises((TypeError, ValueError), match=r"^y .* row 1"):
         _checks.finite_array(value, "y")
+
+
+HUGE = np.broadcast_to(np.int8(1), (10**6, 10**3))
+
+
+@pytest.mark.parametrize("value", [HUGE, [HUGE[0]] * 10**6, range(10**9)])
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda value: sb.Experiment.from_replications(value, value),
+        lambda value: sb.Design.from_points(value, 1000),
+        lambda value: sb.equations.mean(value),
+        lambda value: sb.integrate(lambda x: value, 1, n=8),
+        lambda value: sb.simulate(print, value),
+        lambda value: sb.simulate(print, value[: 10**5], replications=10**4),
+    ],
+)
+def test_a_huge_view_is_refused_before_it_is_converted(call, value):
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match="above the limit"):
+            call(value)
+        assert tracemalloc.get_traced_memory()[1] < 2 * 10**8
+    finally:
+        tracemalloc.stop()
 
 
 def test_named_columns_match_by_name():

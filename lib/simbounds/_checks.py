@@ -1,5 +1,6 @@
 """Turns what users pass into clean arrays and numbers, or says what is wrong."""
 
+import math
 import numbers
 import reprlib
 from collections.abc import Hashable, Sequence
@@ -13,6 +14,10 @@ from ._types import Floats, Mask
 
 Names = tuple[Hashable, ...]
 
+MAX_VALUES = 500_000_000
+# The column that marks the table of a saved design, which no part may take for points.
+DESIGN_COLUMN = "lhs_format"
+
 _ROWS_SHOWN = 5
 
 
@@ -25,8 +30,18 @@ def first_rows(bad: Mask) -> str:
     return f"row{'s' * (len(rows) > 1)} {listed}{more}"
 
 
+def _apparent_shape(value: Any) -> tuple[int, ...]:
+    """The shape that `value` would have as an array, found without making one."""
+    if isinstance(value, list | tuple | range):
+        return (len(value), *_apparent_shape(value[0])) if value else (0,)
+    return getattr(value, "shape", ())
+
+
 def real_array(value: ArrayLike, name: str) -> Floats:
     """`value` as a C-ordered float64 array, which may share its memory."""
+    # A range, a broadcast array or a repeated row takes no memory until converted.
+    if (size := math.prod(_apparent_shape(value))) > MAX_VALUES:
+        raise _above_limit(f"the size of {name}", size, MAX_VALUES)
     try:
         array = np.asarray(value)
     except ValueError:
@@ -114,7 +129,7 @@ def points(
     order of `names`."""
     value = _levels_as_columns(value)
     given = column_labels(value)
-    if "lhs_format" in (given or ()):
+    if DESIGN_COLUMN in (given or ()):
         raise ValueError(
             f"{name} is a saved design, whose lhs_ columns are not inputs; select the "
             "inputs' columns, or pass Design.from_frame(table).points"
@@ -174,8 +189,12 @@ def count(value: Any, name: str, *, minimum: int = 1, limit: int | None = None) 
     if value < minimum:
         raise ValueError(f"{name} must be at least {minimum}, not {value}")
     if limit is not None and value > limit:
-        raise ValueError(f"{name} is {int(value):,}, above the limit of {limit:,}")
+        raise _above_limit(name, int(value), limit)
     return int(value)
+
+
+def _above_limit(name: str, value: int, limit: int) -> ValueError:
+    return ValueError(f"{name} is {value:,}, above the limit of {limit:,}")
 
 
 def confidence_level(value: Any) -> float:

@@ -1,5 +1,6 @@
 """Runs a model at many points, on any number of workers."""
 
+import operator
 import os
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
@@ -91,11 +92,11 @@ def simulate(
     """
     if not callable(model):
         raise TypeError(f"model must be a function of (x, rng), not {model!r}")
-    array = _checks.points(points, "points")
     if replications is not None:
         replications = _checks.count(replications, "replications")
-    run_count = len(array) * (replications or 1)
+    run_count = operator.length_hint(points) * (replications or 1)
     _checks.count(run_count, "points × replications", minimum=0, limit=MAX_RUNS)
+    array = _checks.points(points, "points")
     workers = worker_count(workers)
     names = _checks.column_names(points)
     seed = seed_sequence(rng, "simulate").generate_state(4).astype(np.uint32)
