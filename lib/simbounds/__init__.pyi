@@ -14,21 +14,21 @@ from .plausible.split.lower_bound import SplitBound as SplitBound
 from .plausible.split.lower_bound import split_lower_bound as split_lower_bound
 
 # Part I: screening
-from .plausible.goals import AtLeast as AtLeast
-from .plausible.goals import AtMost as AtMost
-from .plausible.goals import Maximum as Maximum
-from .plausible.goals import Minimum as Minimum
-from .plausible.screen_results import Plausibility as Plausibility
-from .plausible.screen_results import PlausibleInterval as PlausibleInterval
-from .plausible.screen_results import Screen as Screen
-from .plausible.screening import ImplausibleError as ImplausibleError
-from .plausible.screening import break_even_constant as break_even_constant
-from .plausible.screening import plausibility as plausibility
-from .plausible.screening import plausible_interval as plausible_interval
-from .plausible.screening import screen as screen
-from .plausible.shapes import Concave as Concave
-from .plausible.shapes import Convex as Convex
-from .plausible.shapes import Lipschitz as Lipschitz
+from .plausible.screening.goals import AtLeast as AtLeast
+from .plausible.screening.goals import AtMost as AtMost
+from .plausible.screening.goals import Maximum as Maximum
+from .plausible.screening.goals import Minimum as Minimum
+from .plausible.screening.results import Plausibility as Plausibility
+from .plausible.screening.results import PlausibleInterval as PlausibleInterval
+from .plausible.screening.results import Screen as Screen
+from .plausible.screening.questions import ImplausibleError as ImplausibleError
+from .plausible.screening.questions import break_even_constant as break_even_constant
+from .plausible.screening.questions import plausibility as plausibility
+from .plausible.screening.questions import plausible_interval as plausible_interval
+from .plausible.screening.questions import screen as screen
+from .plausible.screening.shapes import Concave as Concave
+from .plausible.screening.shapes import Convex as Convex
+from .plausible.screening.shapes import Lipschitz as Lipschitz
 
 # Part II
 from . import equations as equations

@@ -4,10 +4,10 @@ import numpy as np
 
 from ... import _checks
 from ..._types import Floats
-from .. import search
 from ..discrepancy import discrepancy_for
 from ..experiment import Experiment
 from ..pooling import ROUNDING
+from ..screening import search
 from . import band, transport
 from .pairs import Pairs, pairs_of
 from .results import LipschitzBound, LipschitzTest, fit_fields

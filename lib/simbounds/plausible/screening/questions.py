@@ -3,15 +3,15 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._types import Floats
-from .discrepancy import Discrepancy, discrepancy_for
-from .experiment import Experiment
+from ..._types import Floats
+from ..discrepancy import Discrepancy, discrepancy_for
+from ..experiment import Experiment
+from ..solver.driver import NOTHING
+from ..solver.rows import CONSTANT, RADIUS
 from .goals import Goal, require_goal
-from .screen_results import Plausibility, PlausibleInterval, Screen
+from .results import Plausibility, PlausibleInterval, Screen
 from .search import Search, smallest_constant
 from .shapes import Lipschitz, Shape, require_shape
-from .solver.driver import NOTHING
-from .solver.rows import CONSTANT, RADIUS
 
 
 class ImplausibleError(ValueError):

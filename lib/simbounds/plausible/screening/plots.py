@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import _axes
-from .._checks import Names
-from .._types import Floats, Mask
+from ... import _axes
+from ..._checks import Names
+from ..._types import Floats, Mask
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from .._checks import Names
-from .._interval import Interval
-from .._types import Floats, Mask
+from ..._checks import Names
+from ..._interval import Interval
+from ..._types import Floats, Mask
+from ..experiment import Experiment
 from . import plots
-from .experiment import Experiment
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

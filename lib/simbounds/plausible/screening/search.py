@@ -4,17 +4,17 @@ import time
 
 import numpy as np
 
-from .._errors import ConvergenceError
-from .._progress import progress_bar
-from .._types import Floats, Ints
-from .discrepancy import Discrepancy
-from .experiment import Experiment
+from ..._errors import ConvergenceError
+from ..._progress import progress_bar
+from ..._types import Floats, Ints
+from ..discrepancy import Discrepancy
+from ..experiment import Experiment
+from ..solver import driver
+from ..solver.build import build_problem
+from ..solver.method import Ball
+from ..solver.rows import CONSTANT, ONE, RADIUS, SLACK
 from .goals import Goal
 from .shapes import Lipschitz, Shape
-from .solver import driver
-from .solver.build import build_problem
-from .solver.method import Ball
-from .solver.rows import CONSTANT, ONE, RADIUS, SLACK
 
 MAX_POINTS = 5_000
 MAX_SUBGRADIENT_ENTRIES = 20_000_000

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias
 
-from .. import _checks
+from ... import _checks
 
 
 @dataclass(frozen=True)

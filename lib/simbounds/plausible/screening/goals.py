@@ -7,7 +7,7 @@ at least the largest ``sign * μ(xᵢ)`` less ``slack``.
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias
 
-from .. import _checks
+from ... import _checks
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Screens, p-values, intervals and break-even constants for points never run."""
