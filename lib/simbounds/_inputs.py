@@ -10,6 +10,7 @@ import numpy as np
 
 from . import _checks
 from ._blas import one_blas_thread
+from ._pickling import register_scipy_normal
 from ._types import Floats
 
 # An int, a list or dict of SciPy distributions, or a frozen multivariate_normal.
@@ -51,6 +52,13 @@ class Independent:
         return np.column_stack(
             [m.cdf(x) for m, x in zip(self.marginals, points.T, strict=True)]
         )
+
+    def __getstate__(self) -> Any:
+        from joblib import wrap_non_picklable_objects
+
+        register_scipy_normal()
+        # Plain pickle refuses the local classes of scipy.stats.make_distribution.
+        return wrap_non_picklable_objects(vars(self), keep_wrapper=False)
 
     @cached_property
     def _groups(self) -> list[tuple[Any, Callable[[Floats], Floats]]]:

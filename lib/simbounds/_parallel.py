@@ -10,10 +10,10 @@ from concurrent.futures import (
     as_completed,
 )
 from contextlib import suppress
-from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from . import _checks
+from ._pickling import register_scipy_normal
 
 Result = TypeVar("Result")
 
@@ -40,9 +40,7 @@ def run_tasks(
     prefer: str | None = None,
 ) -> Generator[tuple[int, Result], None, None]:
     """Yield ``(index, function(*task))`` as tasks finish. Closing cancels the rest."""
-    # Dask scatters large arguments, and can't recover them when their worker is lost.
-    # Bound inside the callable, they stay with the scheduler.
-    calls = (partial(_indexed, i, function, task) for i, task in enumerate(tasks))
+    calls = (_Call(i, function, task) for i, task in enumerate(tasks))
     count = 1 if workers == 1 else worker_count(workers)
     if count == 1:
         yield from (call() for call in calls)
@@ -53,6 +51,7 @@ def run_tasks(
     if prefer == "threads" and type(backend).__name__ == "ThreadingBackend":
         yield from _on_threads(calls, count)
         return
+    register_scipy_normal()
     _report_lost_dask_tasks(backend)
     results = joblib.Parallel(
         count, prefer=prefer, batch_size=1, return_as="generator_unordered"
@@ -78,10 +77,24 @@ def _on_threads(
         pool.shutdown(cancel_futures=True)
 
 
-def _indexed(
-    index: int, function: Callable[..., Result], task: tuple[Any, ...]
-) -> tuple[int, Result]:
-    return index, function(*task)
+class _Call(Generic[Result]):
+    """A task with its arguments inside, where they stay with Dask's scheduler.
+
+    Dask scatters large arguments, and can't recover them when their worker is lost.
+    """
+
+    def __init__(
+        self, index: int, function: Callable[..., Result], task: tuple[Any, ...]
+    ) -> None:
+        self.index, self.function, self.task = index, function, task
+
+    def __call__(self) -> tuple[int, Result]:
+        return self.index, self.function(*self.task)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The scheduler may be another process, and it pickles each task again.
+        register_scipy_normal()
+        return vars(self)
 
 
 def _report_lost_dask_tasks(backend: Any) -> None:
