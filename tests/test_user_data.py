@@ -66,7 +66,7 @@ def test_outputs_whose_labels_move_are_refused():
         return pd.Series(["hit"] * int(x[0]) + ["miss"] * 2).value_counts()
 
     assert_array_equal(sb.simulate(counts, [3, 4]), [[3, 2], [4, 2]])
-    with pytest.raises(sb.SimulationError, match=r"index \('miss', 'hit'\) at row 1"):
+    with pytest.raises(sb.SimulationError, match=r"labels \('miss', 'hit'\) at row 1"):
         sb.simulate(counts, [3, 1])
 
 

@@ -18,4 +18,4 @@ def register_scipy_normal() -> None:
 
 
 def _reduce(normal: Any) -> tuple[Any, ...]:
-    return partial(type(normal), mu=0, sigma=1), (), vars(normal)
+    return partial(normal.__class__, mu=0, sigma=1), (), vars(normal)

@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+from collections import namedtuple
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -51,6 +52,7 @@ def test_a_version_1_file_opens_whole(model, saved):
     y = sb.simulate(model, POINTS[:3], replications=2, checkpoint=saved)
     assert model.calls == 0
     assert_array_equal(y, uninterrupted())
+    assert saved.read_bytes() == VERSION_1.read_bytes()
 
 
 def test_more_points_and_replications_reuse_the_finished_runs(model, saved):
@@ -72,6 +74,51 @@ def test_a_failed_run_keeps_the_finished_ones(model, path):
         sb.simulate(lambda x, rng: 1 / int(x[1] - 3), POINTS, checkpoint=path)
     y = sb.simulate(lambda x, rng: 7, POINTS, checkpoint=path)
     assert_array_equal(y, [-0.5, -1, 7, 7])
+
+
+def labelled(container, order):
+    return lambda x, rng: container({k: x["ab".index(k)] for k in order})
+
+
+def named_tuple(entries):
+    return namedtuple("Output", entries)(**entries)
+
+
+@pytest.mark.parametrize("container", [pd.Series, dict, named_tuple])
+def test_outputs_whose_labels_move_between_calls_add_nothing(path, container):
+    sb.simulate(labelled(container, "ab"), POINTS[:2], checkpoint=path)
+    with pytest.raises(sb.SimulationError, match=r"labels \('b', 'a'\) at row 2"):
+        sb.simulate(labelled(container, "ba"), POINTS, checkpoint=path)
+    y = sb.simulate(labelled(container, "ab"), POINTS, checkpoint=path)
+    assert_array_equal(y, POINTS)
+
+
+def test_a_file_without_labels_keeps_the_first_that_it_is_given(saved):
+    y = sb.simulate(labelled(dict, "ab"), POINTS, checkpoint=saved)
+    assert_array_equal(y, [*uninterrupted()[:, 0], POINTS.iloc[3]])
+    with pytest.raises(sb.SimulationError, match="other runs gave labels"):
+        sb.simulate(labelled(dict, "ba"), POINTS, replications=2, checkpoint=saved)
+
+
+def test_a_resumed_campaign_is_locked(saved):
+    def intruder(x, rng):
+        with pytest.raises(OSError, match="another process is using it"):
+            sb.simulate(Counted(), POINTS, checkpoint=saved)
+        return x
+
+    y = sb.simulate(intruder, POINTS[:3], replications=3, checkpoint=saved)
+    assert_array_equal(y[:, 2], POINTS[:3])
+
+
+def test_a_read_only_file_gives_its_runs_but_starts_none(model, saved):
+    saved.chmod(0o444)
+    if os.access(saved, os.W_OK):
+        pytest.skip("this user may write any file")
+    y = sb.simulate(model, POINTS[:3], replications=2, checkpoint=saved)
+    assert_array_equal(y, uninterrupted())
+    with pytest.raises(OSError, match="writable file"):
+        sb.simulate(model, POINTS[:3], replications=3, checkpoint=saved)
+    assert model.calls == 0
 
 
 def test_a_model_with_other_outputs_adds_nothing(saved):

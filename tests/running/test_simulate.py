@@ -11,6 +11,7 @@ from scipy import stats
 from threadpoolctl import threadpool_limits
 
 import simbounds as sb
+from simbounds._random import seed_sequence
 
 POINTS = np.arange(12.0).reshape(6, 2)
 
@@ -46,6 +47,20 @@ def test_paired_runs_share_a_stream_within_a_replication_only():
     y = sb.simulate(model, POINTS, replications=4, paired=True, rng=1)
     assert (y == y[0]).all()
     assert len(np.unique(y)) == 8
+
+
+@pytest.mark.parametrize("paired", [False, True])
+def test_a_stream_is_numpys_for_its_spawn_key(paired):
+    def draws(rng):
+        return [rng.random(), *(child.random() for child in rng.spawn(2))]
+
+    y = sb.simulate(
+        lambda x, rng: draws(rng), POINTS, replications=3, paired=paired, rng=1
+    )
+    seed = seed_sequence(1, "simulate").generate_state(4)
+    for i, r in np.ndindex(y.shape[:2]):
+        sequence = np.random.SeedSequence(seed, spawn_key=(0 if paired else i, r))
+        assert y[i, r].tolist() == draws(np.random.default_rng(sequence))
 
 
 def test_more_points_and_replications_leave_the_earlier_runs_alone():

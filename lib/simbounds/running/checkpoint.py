@@ -12,11 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from .. import _checks
 from .._types import Floats
-from .runs import Output, Streams
+from .runs import Labels, Output, Run, Streams
 
 APPLICATION_ID = int.from_bytes(b"SIMB")
 FORMAT_VERSION = 1
+MAX_POINT_VALUES = 10**8  # SQLite's blobs stop at 10⁹ bytes
 
 _SCHEMA = (
     f"PRAGMA application_id = {APPLICATION_ID}",
@@ -28,6 +30,8 @@ _SCHEMA = (
         row INTEGER, replication INTEGER, ndim INTEGER, output BLOB, checksum INTEGER,
         PRIMARY KEY (row, replication)) WITHOUT ROWID""",
 )
+# Only a file with a labelled output has this table.
+_LABELS_SCHEMA = "CREATE TABLE labels (labels TEXT, checksum INTEGER)"
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Checkpoint:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser().absolute()
+        self._labels: Labels = ()
         with self._explained():
             self._database = sqlite3.connect(self.path, timeout=0, isolation_level=None)
 
@@ -72,6 +77,9 @@ class Checkpoint:
             if verdict != "ok":
                 raise self._damaged(verdict)
             campaigns = list(self._records("campaign"))
+            if execute("PRAGMA table_info(labels)").fetchall():
+                for (labels,) in self._records("labels"):
+                    self._labels = tuple(json.loads(labels))
         if len(campaigns) != 1:
             raise self._damaged("it doesn't hold exactly one campaign")
         seed, paired, names, dimension, points = campaigns[0]
@@ -81,14 +89,17 @@ class Checkpoint:
             Streams(np.frombuffer(seed, "<u4").astype(np.uint32), bool(paired)),
         )
 
-    def read_runs(self) -> Iterator[tuple[int, int, Output]]:
+    def read_runs(self) -> Iterator[Run]:
         with self._explained():
             for row, replication, ndim, blob in self._records("runs"):
                 output = np.frombuffer(blob, "<f8")
-                yield row, replication, output if ndim else output.item()
+                yield row, replication, output if ndim else output.item(), self._labels
 
     def write_campaign(self, campaign: Campaign) -> None:
         """Store `campaign`, which is the first change that reaches the file."""
+        size = campaign.points.size
+        name = "with a checkpoint, the size of points"
+        _checks.count(size, name, minimum=0, limit=MAX_POINT_VALUES)
         with self._explained():
             self._database.execute("DELETE FROM campaign")
             self._insert(
@@ -101,10 +112,24 @@ class Checkpoint:
             )
             self._database.execute("COMMIT")
 
-    def write_run(self, row: int, replication: int, output: Output) -> None:
+    def keep_campaign(self) -> None:
+        """Go on with the stored one. A token write finds a read-only file early."""
+        with self._explained():
+            self._database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            self._database.execute("COMMIT")
+
+    def write_run(
+        self, row: int, replication: int, output: Output, labels: Labels
+    ) -> None:
         """Store one run, in a transaction of its own."""
         array = np.asarray(output, "<f8")
         with self._explained():
+            if labels and not self._labels:
+                self._database.execute("BEGIN")
+                self._database.execute(_LABELS_SCHEMA)
+                self._insert("labels", json.dumps(labels))
+                self._database.execute("COMMIT")
+                self._labels = labels
             self._insert("runs", row, replication, array.ndim, array.tobytes())
 
     def _insert(self, table: str, *fields: Any) -> None:

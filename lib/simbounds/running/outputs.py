@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from .._checks import Names
 from .._types import Floats
-from .runs import Output
+from .runs import Labels, Output
 
 MAX_VALUES = 10**9
 
@@ -39,26 +38,23 @@ class SimulationError(RuntimeError):
 
 
 class Outputs:
-    """An output for each point and replication; the first one fixes their shape."""
+    """An output for each point and replication, all of one shape and labelling."""
 
     def __init__(self, point_count: int, replications: int | None) -> None:
         self._replicated = replications is not None
         self.finished = np.zeros((point_count, replications or 1), dtype=bool)
         self._values: Floats | None = None
-        self._labels: Names | None = None
+        self._labels: Labels = ()
 
-    def add(
-        self, row: int, replication: int, output: Output, labels: Names | None = None
-    ) -> None:
+    def add(self, row: int, replication: int, output: Output, labels: Labels) -> None:
         shape = () if isinstance(output, float) else output.shape
         if self._values is None:
             self._values = self._allocate(shape)
         if shape != self._values.shape[2:]:
             raise self._unlike("shape", shape, self._values.shape[2:], row, replication)
-        if labels is not None and len(labels) > 1:
-            self._labels = self._labels or labels
-            if labels != self._labels:
-                raise self._unlike("index", labels, self._labels, row, replication)
+        self._labels = self._labels or labels
+        if labels and labels != self._labels:
+            raise self._unlike("labels", labels, self._labels, row, replication)
         # A checkpoint may hold more runs than this call asks for.
         if row < len(self.finished) and replication < self.finished.shape[1]:
             self._values[row, replication] = output

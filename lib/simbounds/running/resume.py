@@ -25,9 +25,12 @@ def resume(
         )
     for run in checkpoint.read_runs():
         outputs.add(*run)
-    longest = max(stored.points, asked.points, key=len)
-    checkpoint.write_campaign(replace(stored, points=longest))
-    return replace(stored, points=asked.points)
+    campaign = replace(stored, points=asked.points)
+    if len(asked.points) > len(stored.points):
+        checkpoint.write_campaign(campaign)
+    elif not outputs.finished.all():
+        checkpoint.keep_campaign()
+    return campaign
 
 
 def _in_stored_order(asked: Campaign, stored: Campaign) -> Campaign:

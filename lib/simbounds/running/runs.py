@@ -3,7 +3,7 @@
 import math
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -16,6 +16,9 @@ from .._types import Floats, Ints
 
 Model: TypeAlias = Callable[[Floats, np.random.Generator], ArrayLike]
 Output: TypeAlias = float | Floats
+Labels: TypeAlias = tuple[str, ...]
+# The row, the replication, the output, and the labels of its entries if it has any.
+Run: TypeAlias = tuple[int, int, Output, Labels]
 
 
 @dataclass(frozen=True)
@@ -25,10 +28,13 @@ class Streams:
     seed: NDArray[np.uint32]
     paired: bool
 
-    def generator(self, row: int, replication: int) -> np.random.Generator:
-        position = (0 if self.paired else row, replication)
-        sequence = np.random.SeedSequence(self.seed, spawn_key=position)
-        return np.random.Generator(np.random.PCG64(sequence))
+    def at(self, rows: Ints, replications: Ints) -> Iterator[np.random.Generator]:
+        # SeedSequence(seed, spawn_key=(i, r)) joins the same six words, but slowly.
+        words = np.empty((len(rows), 6), np.uint32)
+        words[:, :4] = self.seed
+        words[:, 4] = 0 if self.paired else rows
+        words[:, 5] = replications
+        return map(np.random.Generator, map(np.random.PCG64, words))
 
 
 @dataclass
@@ -46,11 +52,9 @@ class Failure:
 
 @dataclass
 class Batch:
-    """The (row, replication, output) of consecutive runs, up to the first failure."""
+    """Consecutive runs, up to the first failure."""
 
-    finished: list[tuple[int, int, Output]] = field(default_factory=list)
-    # The index of each output that was a pandas Series, by row and replication.
-    labels: dict[tuple[int, int], _checks.Names] = field(default_factory=dict)
+    finished: list[Run] = field(default_factory=list)
     failure: Failure | None = None
     seconds: float = 0.0
 
@@ -62,14 +66,13 @@ def run_batch(
     """Run `model` at each of `points`, which the other two arrays locate."""
     batch = Batch()
     start = time.perf_counter()
-    for x, row, replication in zip(
-        points, rows.tolist(), replications.tolist(), strict=True
+    generators = streams.at(rows, replications)
+    for x, rng, row, replication in zip(
+        points, generators, rows.tolist(), replications.tolist(), strict=True
     ):
         try:
-            value: Any = model(np.array(x), streams.generator(row, replication))
-            batch.finished.append((row, replication, _checked(value)))
-            if hasattr(value, "iloc"):
-                batch.labels[row, replication] = tuple(value.index)
+            output, labels = _checked(model(np.array(x), rng))
+            batch.finished.append((row, replication, output, labels))
         except Exception as error:
             summary = f"{type(error).__name__}: {error}"
             batch.failure = Failure(
@@ -80,10 +83,11 @@ def run_batch(
     return batch
 
 
-def _checked(value: Any) -> Output:
+def _checked(value: Any) -> tuple[Output, Labels]:
     if isinstance(value, float) and math.isfinite(value):
-        return float(value)
-    output = _checks.real_array(value, "the model's output")
+        return float(value), ()
+    numbers = list(value.values()) if isinstance(value, Mapping) else value
+    output = _checks.real_array(numbers, "the model's output")
     if output.ndim > 1 or not output.size:
         raise ValueError(
             "the model must return a number or a flat array of numbers, but its "
@@ -91,4 +95,12 @@ def _checked(value: Any) -> Output:
         )
     if not np.isfinite(output).all():
         raise ValueError(f"the model's output must be finite, but is {output}")
-    return output.copy() if output.ndim else float(output)
+    # A single entry has no order to keep, and its label is often a frame's row number.
+    labels = _labels(value) if output.size > 1 else ()
+    return output.copy() if output.ndim else float(output), labels
+
+
+def _labels(value: Any) -> Labels:
+    """The keys of a dict or Series, or the fields of a named tuple."""
+    keys = value.keys() if hasattr(value, "keys") else getattr(value, "_fields", ())
+    return tuple(map(str, keys))

@@ -24,6 +24,7 @@ MAX_RUNS = 10**8
 
 # Quick runs travel in batches about this long, which hides the cost of a message.
 _BATCH_SECONDS = 0.05
+_BATCH_GROWTH = 10
 
 
 def simulate(
@@ -47,11 +48,11 @@ def simulate(
     ----------
     model
         ``model(x, rng)`` takes one point, of shape (d,), and a NumPy generator. It
-        returns a finite number, or an array of shape (p,). A Series must have the
-        same index in every run.
+        returns a finite number, or an array of shape (p,). A Series, dict or named
+        tuple must have the same labels, in the same order, in every run.
     points
         Shape (k, d); a flat array means d = 1. The model gets a frame's rows as plain
-        arrays, in the order of its columns.
+        arrays, in the order that its columns had when the campaign began.
     replications
         Runs at each point. None makes one, and leaves that axis out of the result.
         A call makes at most 10⁸ runs, which return at most 10⁹ numbers.
@@ -68,6 +69,7 @@ def simulate(
     checkpoint
         A file that stores each run as it finishes. A later call makes only the runs
         that the file lacks, so it may also append points or raise `replications`.
+        It holds points with at most 10⁸ coordinates in all.
     progress
         Show a bar in a terminal or notebook once the call has taken two seconds.
 
@@ -131,7 +133,8 @@ def _finish(
         left = pending
         while len(left):
             # Batches shrink towards the end, so that workers finish together.
-            size = max(1, min(batch_size, len(left) // (4 * workers)))
+            share = len(left) // (4 * workers) if workers > 1 else len(left)
+            size = max(1, min(batch_size, share))
             rows, replications = np.divmod(left[:size], outputs.finished.shape[1])
             left = left[size:]
             yield model, campaign.streams, campaign.points[rows], rows, replications
@@ -141,7 +144,7 @@ def _finish(
         try:
             for _, batch in batches:
                 for run in batch.finished:
-                    outputs.add(*run, batch.labels.get(run[:2]))
+                    outputs.add(*run)
                     if checkpoint is not None:
                         checkpoint.write_run(*run)
                 if batch.failure is not None:
@@ -151,7 +154,7 @@ def _finish(
                 # With a checkpoint runs go singly, so no finished one waits unsaved.
                 if checkpoint is None:
                     fitting = size * _BATCH_SECONDS / max(batch.seconds, 1e-6)
-                    batch_size = min(2 * size, int(fitting))
+                    batch_size = min(_BATCH_GROWTH * size, int(fitting))
         except (OSError, BrokenExecutor) as error:
             raise SimulationError(str(error), outputs.array()) from error
 
