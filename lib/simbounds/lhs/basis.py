@@ -13,6 +13,8 @@ from . import spline_kernels as kernels
 MAX_FUNCTIONS = 2000
 _ROWS_IN_END_PIECE = 8
 _RIDGE = 1e-10
+# From here on, the overlap between inputs hardly changes the leverages' effect.
+_ROWS_FOR_A_FUNCTION = 32
 
 
 def piece_count(n: int, d: int, replicates: int) -> int:
@@ -55,16 +57,20 @@ class AdditiveBasis:
         self.dimension = 1 + np.count_nonzero(self.spans)
         gram = kernels.gram_matrix(self.left, self.weight, self.size)
         diagonal = gram.reshape(-1)[:: len(gram) + 1]
-        # Unused knots get height 0. So does the first knot of all inputs but one,
-        # since their effects could otherwise trade constants. The ridge is for
-        # discrete inputs that coincide by chance.
+        # Unused knots get height 0. The ridge is for discrete inputs that coincide by
+        # chance.
         diagonal += _RIDGE * diagonal + (diagonal == 0)
+        many_rows = n >= _ROWS_FOR_A_FUNCTION * self.dimension
+        if many_rows:
+            self.leverage = kernels.separate_leverages(self.left, self.weight, gram)
+        # The effects could trade constants, so all but one start at height 0.
         diagonal[self.size :: self.size] += 1
         # OpenBLAS threads even a tiny inverse, and then stalls if a core is busy.
         with one_blas_thread():
             self.factor = lapack.dpotrf(gram.T, lower=True, overwrite_a=True)[0]
-            inverse = lapack.dpotri(self.factor, lower=True)[0].T
-        self.leverage = kernels.leverages(self.left, self.weight, inverse)
+            if not many_rows:
+                inverse = lapack.dpotri(self.factor, lower=True)[0].T
+                self.leverage = kernels.leverages(self.left, self.weight, inverse)
 
     def regress(self, y: Floats, room: int = 0) -> tuple[Floats, Floats]:
         """For each row of `y`, the fitted heights at the knots, and the residuals.

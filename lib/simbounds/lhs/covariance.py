@@ -10,15 +10,19 @@ from .steps import Regression, add_steps
 _LEAST_FREEDOM = 0.25  # of a row, 1 - leverage, so that no weight is huge
 
 
-def additive_deviations(basis: AdditiveBasis, influence: Floats) -> Floats:
+def additive_deviations(
+    basis: AdditiveBasis, influence: Floats, scale: float
+) -> Floats:
     """Terms whose outer products add up to the covariance of the influences' sum.
 
     `influence` has a row for each parameter. The terms are its residuals from the
-    additive fit, then the variation of the fitted effects within strata.
+    additive fit, then the variation of the fitted effects within strata, all
+    times `scale`.
     """
     q, n = influence.shape
     heights, terms = basis.regress(influence, room=basis.spans.size)
     weights = leverage_weights(basis.leverage)
+    weights *= scale
     jumps: dict[tuple[int, float], Floats] = {}
     for c, residual in enumerate(terms[:, :n]):
         fit = add_steps(basis, Regression(heights[c], residual, basis.leverage, []))
@@ -26,7 +30,7 @@ def additive_deviations(basis: AdditiveBasis, influence: Floats) -> Floats:
             residual *= weights
             continue
         heights[c] = fit.heights
-        residual[:] = fit.residual * leverage_weights(fit.leverage)
+        residual[:] = scale * fit.residual * leverage_weights(fit.leverage)
         for j, threshold, height in fit.steps:
             jumps.setdefault((j, threshold), np.zeros(q))[c] = height
     rises = (heights[..., 1:] - heights[..., :-1]) * np.sqrt(basis.spans)
@@ -34,7 +38,7 @@ def additive_deviations(basis: AdditiveBasis, influence: Floats) -> Floats:
     if jumps:
         terms = np.column_stack([terms, *jumps.values()])
     # Over a range D, a variable has a variance of at most (D/2)².
-    terms[:, n:] *= basis.replicates**0.5 / 2
+    terms[:, n:] *= scale * basis.replicates**0.5 / 2
     return terms
 
 

@@ -9,7 +9,7 @@ from .._types import Floats
 from .covariance import additive_deviations
 from .design import Design
 from .equation import FAILED_RUNS, Equation, Root
-from .result import Errors, ZEstimate, assemble
+from .result import Errors, ZEstimate
 
 
 def z_estimate(equation: Equation, *, design: Design | Literal["iid"]) -> ZEstimate:
@@ -62,34 +62,28 @@ def z_estimate(equation: Equation, *, design: Design | Literal["iid"]) -> ZEstim
     latin = design if isinstance(design, Design) else None
     if latin is not None:
         _require_same_rows(latin, n, root.index)
-    scale = 1 / np.sqrt(n * (n - root.fitted))
-    with np.errstate(over="ignore", invalid="ignore"):
-        iid_covariance = root.influence @ root.influence.T * (scale * scale[:, None])
-    _require_moderate(iid_covariance.diagonal(), root.influence, equation.names)
-    return assemble(root.estimate, equation.names, iid_covariance, _errors(root, latin))
+    errors = _errors(root, latin, equation.names)
+    return ZEstimate(root.estimate, errors.standard_error(), equation.names, errors)
 
 
-def _errors(root: Root, design: Design | None) -> Errors:
-    n = root.influence.shape[1]
+def _errors(root: Root, design: Design | None, names: _checks.Names) -> Errors:
+    independent, n = root.influence, root.influence.shape[1]
     spare = n - root.fitted
-    basis = None if design is None else design._basis
-    if basis is None:
-        # Only a design has a later use for the influences themselves.
-        deviations = root.influence if design is None else root.influence.copy()
-        scale = 1 / np.sqrt(n * spare)
-    else:
-        deviations = additive_deviations(basis, root.influence)
-        scale = np.sqrt((n - 1) / spare) / n
-        spare = np.maximum(spare - basis.dimension + 1, 1)
+    independent *= 1 / np.sqrt(n * spare)[:, None]  # in place: it can be large
+    _require_moderate(independent, names)
+    deviations = independent
     if design is not None and (strata := n // design.replicates) > 1:
         # Interactions can have this much more variance than in independent runs.
-        scale = scale * np.sqrt(strata / (strata - 1))
-    deviations *= scale[:, None]
+        excess = strata / (strata - 1)
+        if (basis := design._basis) is None:
+            deviations = independent * excess**0.5
+        else:
+            scale = (excess * (n - 1) / n) ** 0.5
+            deviations = additive_deviations(basis, independent, scale)
+            spare = np.maximum(spare - basis.dimension + 1, 1)
     if root.quantiles:
         deviations = np.hstack([deviations, _counting_errors(root, deviations)])
-    return Errors(
-        root.influence, deviations, spare, design, root.unvaried, root.quantiles
-    )
+    return Errors(independent, deviations, spare, design, root.unvaried, root.quantiles)
 
 
 def _counting_errors(root: Root, deviations: Floats) -> Floats:
@@ -108,12 +102,12 @@ def _counting_errors(root: Root, deviations: Floats) -> Floats:
     return extra
 
 
-def _require_moderate(
-    variance: Floats, influence: Floats, names: _checks.Names
-) -> None:
+def _require_moderate(terms: Floats, names: _checks.Names) -> None:
     """Refuse errors whose squares overflow, or vanish and so look like no error."""
-    for k, square in enumerate(variance.tolist()):
-        if not 1e-280 < square < 1e280 and influence[k].any():
+    with np.errstate(over="ignore", invalid="ignore"):
+        variances = np.vecdot(terms, terms).tolist()
+    for k, variance in enumerate(variances):
+        if not 1e-280 < variance < 1e280 and terms[k].any():
             raise ValueError(
                 f"the standard error of {names[k]} is outside the limits of 1e-140 "
                 "and 1e140; change the units of the data"

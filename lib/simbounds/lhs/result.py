@@ -1,5 +1,6 @@
 """The result of solving an estimating equation."""
 
+import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -23,16 +24,27 @@ _UNSEEN_EFFECT = 4 / 3  # in standard deviations of one run
 
 @dataclass(frozen=True)
 class Errors:
-    """What a fit remembers about each run. Arrays have a row for each parameter."""
+    """What a fit remembers about each run. Arrays have a row for each parameter.
 
-    influence: Floats  # rescaled if there is no design
-    deviations: Floats  # their outer products add up to the covariance
+    The outer products of the columns of `deviations` add up to the covariance, and
+    those of `independent` to the covariance from as many independent runs.
+    """
+
+    independent: Floats  # the influences, over about the number of runs
+    deviations: Floats
     spare_rows: Ints
     design: Design | None
     unvaried: Mask | bool
     quantiles: dict[int, SampleQuantile] = field(default_factory=dict)
     # After a transform: the fit before it, and which of its parameters each one uses.
     source: "tuple[ZEstimate, Mask] | None" = None
+
+    @property
+    def runs(self) -> int:
+        return self.independent.shape[1]
+
+    def standard_error(self) -> Floats:
+        return np.sqrt(np.vecdot(self.deviations, self.deviations))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,20 +53,34 @@ class ZEstimate:
 
     :ivar estimate: The parameters, of shape (q,).
     :ivar standard_error: Their standard errors under the design.
-    :ivar covariance: Their (q, q) covariance under the design.
-    :ivar iid_covariance: The covariance that as many independent runs would have given.
     :ivar names: The parameters' labels.
     """
 
     estimate: Floats
     standard_error: Floats
-    covariance: Floats
-    iid_covariance: Floats
     names: _checks.Names
     _errors: Errors
 
     def __repr__(self) -> str:
         return self.to_frame().to_string(max_rows=60, float_format="{:.6g}".format)
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """The (q, q) covariance of the estimates under the design."""
+        return self._errors.deviations @ self._errors.deviations.T
+
+    @cached_property
+    def iid_covariance(self) -> Floats:
+        """The covariance that as many independent runs would have given."""
+        if self._errors.design is None:
+            return self.covariance.copy()
+        return self._errors.independent @ self._errors.independent.T
+
+    @cached_property
+    def _iid_standard_error(self) -> Floats:
+        if self._errors.design is None:
+            return self.standard_error
+        return np.sqrt(np.vecdot(self._errors.independent, self._errors.independent))
 
     @cached_property
     def degrees_of_freedom(self) -> Floats:
@@ -71,12 +97,10 @@ class ZEstimate:
     @property
     def equivalent_runs(self) -> Floats:
         """How many independent runs would estimate each parameter as precisely."""
-        variance = self.covariance.diagonal()
-        gain = np.ones(len(variance))
-        np.divide(
-            self.iid_covariance.diagonal(), variance, out=gain, where=variance > 0
-        )
-        return self._errors.influence.shape[1] * gain
+        error = self.standard_error
+        gain = np.ones(len(error))
+        np.divide(self._iid_standard_error, error, out=gain, where=error > 0)
+        return self._errors.runs * gain**2
 
     @property
     def replicate_covariance(self) -> Floats | None:
@@ -85,11 +109,11 @@ class ZEstimate:
         It assumes nothing about main effects, but has only ``replicates - 1`` degrees
         of freedom. It is None unless the design has several replicates.
         """
-        design, influence = self._errors.design, self._errors.influence
+        design, terms = self._errors.design, self._errors.independent
         if design is None or design.replicates == 1:
             return None
-        sums = np.array([np.bincount(design.replicate, row) for row in influence])
-        return np.atleast_2d(np.cov(sums)) * design.replicates / len(design) ** 2
+        sums = np.array([np.bincount(design.replicate, row) for row in terms])
+        return np.atleast_2d(np.cov(sums)) * design.replicates * (1 - 1 / len(design))
 
     def confidence_interval(self, confidence_level: float = 0.95) -> Interval:
         r"""The intervals :math:`\hat\theta \pm t_\nu\,\mathrm{se}`, one by one.
@@ -127,9 +151,9 @@ class ZEstimate:
         The sample then looks additive. At this level, such a region may hold a share
         -log(α)/n of the inputs: the rule of three.
         """
-        n = self._errors.influence.shape[1]
-        spread = np.sqrt(n * np.abs(self.iid_covariance.diagonal()))
-        return -np.log1p(-level) / n * _UNSEEN_EFFECT * spread
+        share = -math.log1p(-level) / self._errors.runs
+        spread = math.sqrt(self._errors.runs) * self._iid_standard_error
+        return share * _UNSEEN_EFFECT * spread
 
     def _widening(self, level: float) -> Floats:
         """How far the order statistics behind each parameter outreach its t interval.
@@ -174,7 +198,7 @@ class ZEstimate:
         value, slope = linearize(g, self.estimate, self.standard_error)
         old, uses = self._errors, slope != 0
         errors = Errors(
-            slope @ old.influence,
+            slope @ old.independent,
             slope @ old.deviations,
             np.where(uses, old.spare_rows, old.spare_rows.max()).min(axis=1),
             old.design,
@@ -182,8 +206,7 @@ class ZEstimate:
             source=(self, uses) if old.quantiles or old.source else None,
         )
         labels = parameter_names(names, len(value), "g")
-        iid = slope @ self.iid_covariance @ slope.T
-        return assemble(value, labels, (iid + iid.T) / 2, errors)
+        return ZEstimate(value, errors.standard_error(), labels, errors)
 
     def to_frame(self, confidence_level: float = 0.95) -> Any:
         """A pandas table with a row for each parameter.
@@ -199,7 +222,7 @@ class ZEstimate:
             "standard_error": self.standard_error,
             "low": low,
             "high": high,
-            "iid_standard_error": np.sqrt(np.abs(self.iid_covariance.diagonal())),
+            "iid_standard_error": self._iid_standard_error,
             "equivalent_runs": self.equivalent_runs.round(),
         }
         return pd.DataFrame(columns, index=list(self.names))
@@ -214,16 +237,5 @@ class ZEstimate:
 
         k = position(parameter, self.names, "parameter")
         errors = self._errors
-        return plot_effects(errors.design, errors.influence[k], self.names[k], ax)
-
-
-def assemble(
-    estimate: Floats, names: _checks.Names, iid_covariance: Floats, errors: Errors
-) -> ZEstimate:
-    covariance = errors.deviations @ errors.deviations.T
-    if errors.design is None:
-        iid_covariance = covariance.copy()
-    standard_error = np.sqrt(covariance.diagonal())
-    return ZEstimate(
-        estimate, standard_error, covariance, iid_covariance, names, errors
-    )
+        influence = errors.independent[k] * math.sqrt(errors.runs * (errors.runs - 1))
+        return plot_effects(errors.design, influence, self.names[k], ax)

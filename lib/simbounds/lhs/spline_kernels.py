@@ -120,6 +120,33 @@ def leverages(left: Pieces, weight: Fractions, inverse: Floats) -> Floats:
     return leverage
 
 
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def separate_leverages(left: Pieces, weight: Fractions, gram: Floats) -> Floats:
+    """The leverages if the inputs were orthogonal: 1/n, and what each one adds to it."""
+    d, n = left.shape
+    size = len(gram) // d
+    leverage = np.full(n, (1 - d) / n)
+    pivots, quadratics = np.empty(size), np.empty((size, 3))
+    for j in range(d):
+        # One input's block is tridiagonal, so two sweeps give that band of its inverse.
+        block = gram[j * size :, j * size :]
+        pivots[0] = block[0, 0]
+        for a in range(1, size):
+            pivots[a] = block[a, a] - block[a - 1, a] ** 2 / pivots[a - 1]
+        end = 1 / pivots[-1]
+        for a in range(size - 2, -1, -1):
+            across = -block[a, a + 1] / pivots[a] * end
+            start = (1 - block[a, a + 1] * across) / pivots[a]
+            quadratics[a] = start, 2 * (across - start), start - 2 * across + end
+            end = start
+        for i in range(n):
+            a, u = left[j, i], weight[j, i]
+            leverage[i] += quadratics[a, 0] + u * (
+                quadratics[a, 1] + u * quadratics[a, 2]
+            )
+    return leverage
+
+
 @njit(cache=True, nogil=True)
 def hat_sums(left: Pieces, weight: Fractions, y: Floats, size: int) -> Floats:
     """Bᵀy for each row of `y`, of shape (q, d, size)."""
