@@ -12,7 +12,11 @@ from simbounds.lhs.basis import knot_ranks, piece_count
 MIXED = [stats.norm(), stats.poisson(2), stats.uniform(), stats.bernoulli(0.3)]
 
 
-def dense_covariance(design, y, steps=()):
+def leverage(basis):
+    return np.vecdot(basis, np.linalg.pinv(basis, 1e-10).T)
+
+
+def dense_covariance(design, y, steps=(), separately=False):
     """The estimator's definition, with a dense basis and a pseudoinverse."""
     (n, d), r = design.points.shape, design.replicates
     ranks = knot_ranks(n, piece_count(n, d, r), r)
@@ -27,8 +31,9 @@ def dense_covariance(design, y, steps=()):
     at_rows += [step[:, None] for step in steps]
     rises += [np.ones((1, 1)) for _ in steps]
     basis = np.hstack(at_rows)
-    solver = np.linalg.pinv(basis, 1e-10)
-    coefficients, freedom = solver @ y, 1 - np.diag(basis @ solver)
+    coefficients, freedom = np.linalg.pinv(basis, 1e-10) @ y, 1 - leverage(basis)
+    if separately:
+        freedom = 1 - 1 / n - sum(leverage(hats) - 1 / n for hats in at_rows)
     weights = np.sqrt(freedom.mean()) / np.maximum(freedom, 0.25)
     terms = [(y - basis @ coefficients) * weights[:, None]]
     parts = np.split(coefficients, np.cumsum([rise.shape[1] for rise in rises])[:-1])
@@ -46,6 +51,21 @@ def test_equals_dense_least_squares(rng, inputs, n, replicates, outputs):
     expected = dense_covariance(design, y)
     assert_allclose(fit.covariance, expected, atol=1e-6 * expected.max())
     assert_allclose(fit.iid_covariance, np.cov(y.T) / len(y))
+
+
+@pytest.mark.parametrize("inputs", [1, 4, MIXED, [stats.cauchy(), stats.lognorm(2)]])
+@pytest.mark.parametrize("replicates", [1, 3])
+def test_a_large_design_adds_up_the_leverages_of_its_inputs(rng, inputs, replicates):
+    design = sb.latin_hypercube(
+        2100 // replicates, inputs, replicates=replicates, rng=rng
+    )
+    y = rng.normal(size=(len(design), 2)) * design.unit.prod(axis=1, keepdims=True)
+    fit = sb.z_estimate(mean(y), design=design)
+    expected = dense_covariance(design, y, separately=True)
+    assert_allclose(fit.covariance, expected, atol=1e-6 * expected.max())
+    # The loss is well inside the estimate's own relative error, over √(2/n) = 3%.
+    exact = dense_covariance(design, y)
+    assert_allclose(fit.covariance.diagonal(), exact.diagonal(), rtol=0.01)
 
 
 def test_jumps_join_the_basis(rng):

@@ -89,6 +89,19 @@ def test_a_score_needs_no_jacobian_at_the_start(rng, sign):
     assert len(calls) < 2 * 20
 
 
+def test_a_score_that_starts_rough_needs_none_either(rng):
+    x = rng.random((20_000, 19))
+    counts = rng.poisson(np.exp(x[:, 0] - x[:, 1] + 0.3))
+    score, calls = regression(x, counts, np.exp), []
+
+    def psi(theta):
+        calls.append(theta)
+        return score(theta)
+
+    assert_same(solve(psi, np.zeros(20)), glm(x, counts, "poisson"))
+    assert len(calls) < 2 * 20
+
+
 def test_scaled_regressors_under_a_nonlinear_link(x, y):
     x = x * [1e-6, 1e6, 1]
     assert_same(solve(regression(x, y, np.exp), np.zeros(4)), glm(x, y, "poisson"))

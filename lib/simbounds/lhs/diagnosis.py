@@ -29,7 +29,11 @@ def is_root(
     if slope.conditioning <= (1e-11 if given else _SINGULAR):
         if (np.abs(point.mean) > 1e-3 * point.size).any():
             return False
-        raise ConvergenceError(_unidentified(slope, names))
+        # Other starts aren't tried: they would find saddles, such as 0 for a product.
+        raise ConvergenceError(
+            f"{_unidentified(slope, names)}. The search ended at {point.theta}; "
+            "if that is far from what you expect, start nearer"
+        )
     # Test the derivative over the distance that matters: about a standard error, or
     # for an exact fit, one that stands out from rounding.
     least = np.abs(slope.matrix) @ (1e-10 * np.abs(point.theta) + 1e-3 * system.steps)

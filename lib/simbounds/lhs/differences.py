@@ -5,16 +5,14 @@ from functools import cached_property
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
-from scipy.linalg import lapack
 
 from .. import _checks
 from .._types import Floats
 from .equation import FAILED_RUNS, Equation, index_of, require_spare_rows
 from .linear import Slope, invert
 
-_CHANGE = 3e-8  # the relative change in ψ that a forward difference aims at
+CHANGE = 3e-8  # the relative change in ψ that a forward difference aims at
 _ILL_CONDITIONED = 1e-4
-_ALIGNED = 0.98  # the squared cosine between a forecast change and the real one
 
 
 class Point:
@@ -57,7 +55,7 @@ class System:
         if not np.isfinite(self.first.size).all():
             remedy = f"start where psi is defined, or {FAILED_RUNS}"
             _checks.finite_array(rows, "psi(theta0)", remedy=remedy)
-        self.steps = np.where(equation.theta0, np.abs(equation.theta0), 1) * _CHANGE
+        self.steps = np.where(equation.theta0, np.abs(equation.theta0), 1) * CHANGE
 
     def _checked(self, value: ArrayLike) -> Floats:
         if not (type(value) is np.ndarray and value.dtype == np.float64):
@@ -92,33 +90,10 @@ class System:
             )
         return invert(value.reshape(self.q, self.q).copy())
 
-    def guess_inverse(self) -> tuple[Floats, Floats] | None:
-        """An inverse derivative at the start from one evaluation, if ψ acts as a score.
-
-        The derivative of a score is about a multiple of the mean of ψψᵀ. A short step
-        in the direction that this implies finds the multiple, and tests the guess.
-        Also returns steps for differences that suit such a derivative.
-        """
-        first = self.first
-        outer = first.rows.T @ first.rows / self.n
-        inverse, failed = lapack.dposv(outer, np.eye(self.q))[1:]
-        if failed:
-            return None
-        direction = inverse @ first.mean
-        length = 10 / np.abs(direction / self.steps).max()
-        if not 0 < length < np.inf:
-            return None
-        change = (self.mean(first.theta + length * direction) - first.mean) / length
-        along, total = change @ direction, change @ inverse @ change
-        if not along**2 > _ALIGNED * total * (first.mean @ direction):
-            return None
-        multiple = total / along
-        return inverse / multiple, _CHANGE / (abs(multiple) * first.size)
-
     def differences(self, point: Point, magnitude: Floats) -> Slope:
         # Rounding grows with the magnitude, and curvature with the change over size.
         size = np.maximum(point.size, 1e-6 * magnitude)
-        aim = positive(np.sqrt(size) * np.sqrt(size + magnitude)) * _CHANGE
+        aim = positive(np.sqrt(size) * np.sqrt(size + magnitude)) * CHANGE
         matrix = np.zeros((self.q, self.q))
         for k in range(self.q):
             self._forward(point, k, aim, matrix)

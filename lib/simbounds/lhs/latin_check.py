@@ -11,23 +11,31 @@ from .._types import Floats, Ints
 from .sampling import into_strata
 
 _SAMPLE = 200  # values enough to tell how a column was rounded
+_STEPS = 10.0 ** -np.arange(15)[:, None]
 _EXACT = 1e-11
 
 
 def rounding(values: Floats) -> Floats:
     """How far each entry may have moved, if its column was stored with few digits."""
-    single = np.all(values[:_SAMPLE] == values[:_SAMPLE].astype(np.float32), axis=0)
+    sample = values[:_SAMPLE]
+    single = np.all(sample == sample.astype(np.float32), axis=0)
     noise = np.abs(values) * np.where(single, 2.0**-23, 2.0**-50)
-    decades = 10 ** np.floor(np.log10(np.abs(values) + 1e-200))
-    error = noise
-    for unit in np.ones_like(values), decades:  # decimal places, significant digits
-        step = np.zeros(values.shape[1])
-        for digits in range(14, -1, -1):
-            grid = unit[:_SAMPLE] * 10.0**-digits
-            miss = np.abs(values[:_SAMPLE] - np.rint(values[:_SAMPLE] / grid) * grid)
-            step[np.all(miss <= noise[:_SAMPLE], axis=0)] = 10.0**-digits
-        error = np.maximum(error, noise + unit * step / 2)
-    return error
+    step = _coarsest_step(sample, 1.0, noise[:_SAMPLE])  # of decimal places
+    relative = _coarsest_step(sample, _decades(sample), noise[:_SAMPLE])
+    if relative.any():  # of significant digits
+        step = np.maximum(step, relative * _decades(values))
+    return noise + step / 2
+
+
+def _decades(values: Floats) -> Floats:
+    return 10 ** np.floor(np.log10(np.abs(values) + 1e-200))
+
+
+def _coarsest_step(sample: Floats, unit: Floats | float, noise: Floats) -> Floats:
+    """The largest step of which a column holds only multiples, in `unit`s; or 0."""
+    grid = _STEPS[:, :, None] * unit
+    on_grid = np.abs(sample - np.rint(sample / grid) * grid) <= noise
+    return (_STEPS * on_grid.all(axis=1)).max(axis=0)
 
 
 def unit_and_slack(points: Floats, inputs: Inputs) -> tuple[Floats, Floats]:
@@ -79,9 +87,8 @@ def snap_to_strata(
     # Independent points miss their strata by more than this, however they are rounded.
     slack = np.minimum(slack, 0.1 / np.sqrt(n)) + _EXACT
     snapped = np.empty(unit.shape, order="F")
-    strata = np.empty(len(unit), np.int64)
     for j, name in enumerate(names):
-        strata[np.lexsort([unit[:, j], replicate])] = np.arange(len(unit)) % n
+        strata = _ranks(unit[:, j], replicate, n)
         snapped[:, j] = into_strata(unit[:, j], strata, n)
         astray = np.count_nonzero(~(np.abs(snapped[:, j] - unit[:, j]) <= slack[:, j]))
         if astray:
@@ -90,3 +97,11 @@ def snap_to_strata(
                 f"{n} equally likely strata, but {astray} lie outside theirs. {remedy}"
             )
     return snapped
+
+
+def _ranks(column: Floats, replicate: Ints, n: int) -> Ints:
+    """Each value's rank within its replicate."""
+    ranks = np.fmin(np.fmax(column * n, 0), n - 1).astype(np.int64)
+    if np.bincount(replicate * n + ranks).max() > 1:  # only then is a sort needed
+        ranks[np.lexsort([column, replicate])] = np.arange(len(column)) % n
+    return ranks

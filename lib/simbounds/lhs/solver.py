@@ -6,7 +6,6 @@ from copy import copy
 from itertools import chain
 
 import numpy as np
-from numba import njit
 
 from .._checks import Names
 from .._errors import ConvergenceError
@@ -15,10 +14,8 @@ from .diagnosis import is_root, no_root
 from .differences import Point, System, positive
 from .equation import Equation, Root, constant_rows
 from .linear import Slope
-
-_MAX_ITERATIONS = 300
-_TOLERANCE = 1e-7  # one more Newton step, which costs no evaluation, squares it
-_ROUNDING = 4 * np.finfo(float).eps
+from .newton import newton
+from .scoring import approach
 
 
 def solve(equation: Equation) -> Root:
@@ -36,22 +33,16 @@ def solve(equation: Equation) -> Root:
 
 
 def _shortcut(system: System, names: Names) -> Root | None:
-    """A verified root, if one is found without the q evaluations of a first Jacobian.
+    """A verified root, if scoring finds one.
 
     A failure proves nothing, so it is left to the full search to explain.
     """
     if system.q < 4 or system.given_jacobian is not None:
         return None
-    guess = system.guess_inverse()
-    if guess is None:
-        return None
-    (inverse, steps), first, size = guess, system.first, system.first.size
-    moved = _line_search(system, first, -inverse @ first.mean, size)
-    if moved is None:
-        return None
     system = copy(system)  # so that the full search keeps its own step sizes
-    system.steps = steps
-    found = newton(system, _broyden(system, first, moved, inverse * size, size))
+    if (start := approach(system)) is None:
+        return None
+    found = newton(system, start)
     with suppress(ConvergenceError):
         if is_root(system, *found, names):
             return _root(system, *found)
@@ -106,104 +97,3 @@ def _follow(system: System, theta: Floats, sign: int) -> Floats:
         memory = float(gradient @ (gradient - last) / (last @ last))
         direction = gradient + max(memory, 0) * direction
     return theta
-
-
-def newton(system: System, point: Point) -> tuple[Point, Slope, bool]:
-    """Damped Newton steps, each followed by Broyden's for as long as those do well."""
-    magnitude = np.zeros(system.q)
-    for _ in range(_MAX_ITERATIONS):
-        size, assumed = point.size, magnitude
-        slope = system.slope(point, magnitude)
-        reach = np.abs(slope.matrix)
-        magnitude = reach @ np.abs(point.theta)
-        allowed = _TOLERANCE * size + _ROUNDING * magnitude
-        if not np.isfinite(allowed).all():
-            break
-        shortfall = (magnitude / positive(size + assumed)).max()
-        rough = shortfall > 10 and system.given_jacobian is None
-        if rough:  # the differences were too short to stand well clear of rounding
-            system.steps *= min(shortfall**0.5, 1e3)
-        if (np.abs(point.mean) <= allowed).all():
-            if rough:
-                continue
-            return point, slope, True
-        step = -slope.inverse @ point.mean
-        # The second term is for an equation that only ties parameters together.
-        size = positive(size + 1e-3 * (reach @ np.abs(step)))
-        moved = _line_search(system, point, step, size)
-        if moved is None:  # rounding inside ψ can be larger than we reckoned
-            close = np.abs(point.mean) <= allowed + 1e3 * _ROUNDING * magnitude
-            return point, slope, bool(close.all())
-        point = _broyden(system, point, moved, slope.inverse * size, size)
-        magnitude = reach @ np.abs(point.theta)
-    return point, slope, False
-
-
-def _line_search(
-    system: System, point: Point, step: Floats, size: Floats
-) -> Point | None:
-    """A point along Newton's direction where the scaled equations are smaller."""
-    before = point.mean / size
-    merit, length, short, long = before @ before, 1.0, 0.0, 1.0
-    for _ in range(50 if step.any() else 0):
-        trial = system.at(point.theta + length * step)
-        after = trial.mean / size
-        if after @ after < merit * (1 - 1e-4 * length - 1e-12):
-            return trial
-        if np.array_equal(after, before):  # on a plateau: the way down is further on
-            short = length
-        else:
-            long = length
-        if long - short < 1e-6 * long:
-            break
-        length = (
-            (short + long) / 2 if short or after @ after < 100 * merit else long / 10
-        )
-    return None
-
-
-def _broyden(
-    system: System, last: Point, point: Point, inverse: Floats, size: Floats
-) -> Point:
-    """Secant steps, until they stop helping or the root is reached.
-
-    `inverse` is the inverse Jacobian of the equations divided by `size`.
-    """
-    inverse = np.ascontiguousarray(inverse)
-    before, now = last.mean / size, point.mean / size
-    # ψ shrinks on the way from a poor start, and the tolerance must shrink with it.
-    goal = (_TOLERANCE / 3 * (point.size / size).max()) ** 2
-    step, least, best = point.theta - last.theta, now @ now, point
-    patience = system.q // 2  # a new Jacobian costs q evaluations
-    while least > goal:
-        step = _next_step(inverse, step, before, now)
-        point = system.at(point.theta + step)
-        before, now = now, point.mean / size
-        merit = now @ now
-        patience -= not merit < 0.7 * least
-        if merit < least:
-            least, best = merit, point
-        if patience < 0 or not merit < 10 * least:
-            break
-    return best if best is point else system.at(best.theta)
-
-
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})
-def _next_step(inverse: Floats, step: Floats, before: Floats, now: Floats) -> Floats:
-    """Correct `inverse` to fit the last step, and return the next one.
-
-    This is Broyden's second rule. His first saves evaluations, but more often runs
-    off to infinity when ψ vanishes there.
-    """
-    q, squares = len(step), 0.0
-    following = np.zeros(q)
-    for j in range(q):
-        squares += (now[j] - before[j]) ** 2
-    for i in range(q):
-        miss = step[i]
-        for j in range(q):
-            miss -= inverse[i, j] * (now[j] - before[j])
-        for j in range(q):
-            inverse[i, j] += miss / squares * (now[j] - before[j])
-            following[i] -= inverse[i, j] * now[j]
-    return following

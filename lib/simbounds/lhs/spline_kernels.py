@@ -122,7 +122,7 @@ def leverages(left: Pieces, weight: Fractions, inverse: Floats) -> Floats:
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def separate_leverages(left: Pieces, weight: Fractions, gram: Floats) -> Floats:
-    """The leverages if the inputs were orthogonal: 1/n, and what each one adds to it."""
+    """The leverages if the inputs were orthogonal: 1/n, plus each one's share."""
     d, n = left.shape
     size = len(gram) // d
     leverage = np.full(n, (1 - d) / n)
