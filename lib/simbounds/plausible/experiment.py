@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from .. import _checks
 from .._types import Floats, Ints, Mask
-from . import geometry, pooling
+from . import geometry
 from .geometry import Metric, ScaleLike
-from .input_table import Rows, moderate, number_seeds
+from .input_table import InputTable, Pooled, require_moderate
 
 MAX_DISTANCES = 500_000_000
 
@@ -25,8 +25,8 @@ class Experiment:
     Rows of `x` that are equal up to rounding are pooled into one point, and points
     keep their order of first appearance. A point with one replication, or whose
     replications are all equal, gives no estimate of its noise. It is set aside
-    unless it is marked exact. The limit is 1,000,000 points, or 5,000 with a
-    callable metric.
+    unless it is marked exact. The limits are a billion runs and 1,000,000 points, or
+    5,000 points with a callable metric.
 
     Every constructor takes these options:
 
@@ -107,20 +107,9 @@ class Experiment:
 
         Pass ``paired=True`` if each column of `y` used common random numbers.
         """
-        rows = Rows(x, exact, y=y)
-        table = _checks.finite_array(y, "y", remedy="rerun those replications")
-        if table.shape[2:] == (1,):
-            table = table[:, :, 0]
-        if table.ndim != 2 or not table.size:
-            remedy = "for a row per run use Experiment.from_runs"
-            raise ValueError(
-                f"y must have shape (k, n), a row for each point, not {table.shape}; "
-                + ("choose one output, as y[:, :, 0]" if table.ndim == 3 else remedy)
-            )
-        k, n = moderate(table, "y").shape
-        seeds = np.tile(np.arange(n), k) if _checks.flag(paired, "paired") else None
-        row = np.repeat(np.arange(k), n)
-        return cls._from_outputs(rows, row, table.ravel(), seeds, metric, scale)
+        table = InputTable(x, exact, y=y)
+        pooled = table.pool_replications(y, _checks.flag(paired, "paired"))
+        return cls._from_pooled(table, pooled, metric, scale)
 
     @classmethod
     def from_runs(
@@ -139,11 +128,8 @@ class Experiment:
         points share a label, and runs that repeat both a point and a label count
         once.
         """
-        rows = Rows(x, exact, y=y, seed=seed)
-        outputs = rows.column(y, "y")
-        seeds = None if seed is None else number_seeds(seed)
-        row = np.arange(len(outputs))
-        return cls._from_outputs(rows, row, outputs, seeds, metric, scale)
+        table = InputTable(x, exact, y=y, seed=seed)
+        return cls._from_pooled(table, table.pool_runs(y, seed), metric, scale)
 
     @classmethod
     def from_summaries(
@@ -165,94 +151,44 @@ class Experiment:
         shared random numbers; of the rows for one point, only the one with the most
         replications is then used, since the others may repeat its runs.
         """
-        rows = Rows(x, exact, mean=mean, std=std, n=n)
-        means, counts = rows.column(mean, "mean"), rows.column(n, "n", broadcast=True)
-        bad = (counts < 1) | (counts % 1 != 0) | (counts > 2**53)
-        if bad.any():
-            raise ValueError(
-                f"n must be a whole number from 1 to 2**53, but is not in "
-                f"{_checks.first_rows(bad)}"
-            )
-        stds = rows.column(std, "std", broadcast=True, unused=counts == 1)
-        if (stds < 0).any():
-            raise ValueError(f"std is negative in {_checks.first_rows(stds < 0)}")
-        used = np.flatnonzero(rows.counted)
-        if _checks.flag(paired, "paired"):
-            used = used[np.argsort(-counts[used], kind="stable")]
-            largest = used[np.unique(rows.labels[used], return_index=True)[1]]
-            used = np.union1d(largest, np.flatnonzero(rows.exact))
-        summaries = pooling.pool(
-            rows.labels[used], means[used], stds[used], counts[used].astype(np.int64)
-        )
-        return cls._from_points(rows, summaries, None, None, paired, metric, scale)
+        table = InputTable(x, exact, mean=mean, std=std, n=n)
+        pooled = table.pool_summaries(mean, std, n, _checks.flag(paired, "paired"))
+        return cls._from_pooled(table, pooled, metric, scale)
 
     @classmethod
-    def _from_outputs(
-        cls,
-        rows: Rows,
-        row: Ints,
-        y: Floats,
-        seeds: Ints | None,
-        metric: Metric,
-        scale: ScaleLike,
+    def _from_pooled(
+        cls, table: InputTable, pooled: Pooled, metric: Metric, scale: ScaleLike
     ) -> Self:
-        counted = rows.counted[row]
-        labels, y = rows.labels[row][counted], y[counted]
-        if seeds is None:
-            order = np.argsort(labels, kind="stable")
-            labels, y = labels[order], y[order]
-        else:
-            # Averaging over a seed would hide exact rows that disagree.
-            rows.require_no_noise(pooling.pool(labels, y, 0.0, 1).std)
-            labels, seeds, y = pooling.merge_repeated_seeds(labels, seeds[counted], y)
-        paired = seeds is not None and np.bincount(seeds).max() > 1
-        summaries = pooling.pool(labels, y, 0.0, 1)
-        seeds = seeds if paired else None
-        return cls._from_points(rows, summaries, y, seeds, paired, metric, scale)
-
-    @classmethod
-    def _from_points(
-        cls,
-        rows: Rows,
-        summaries: pooling.Summaries,
-        outputs: Floats | None,
-        seeds: Ints | None,
-        paired: bool | np.bool_,
-        metric: Metric,
-        scale: ScaleLike,
-    ) -> Self:
-        mean, std, n = summaries
-        rows.require_no_noise(std)
-        used = rows.exact_points | (std > 0)
+        (mean, std, n), paired, outputs, seeds = pooled
+        used = table.exact_points | (std > 0)
         if not used.any():
             raise ValueError(
                 "no point is left: each has one replication, or replications that are "
                 "all equal; run more, or pass exact=True if the output has no noise"
             )
-        x = rows.points[used]
-        units = geometry.checked_scale(scale, x.shape[1], rows.columns)
-        moderate(x / units, "x / scale")
-        if not callable(metric):
-            _checks.choice(metric, "metric", list(geometry.NORM_ORDERS))
-        table = (
-            geometry.tabulate_metric(x / units, metric) if callable(metric) else None
-        )
-        used_runs = slice(None) if outputs is None else np.repeat(used, n)
+        x = table.points.compress(used, axis=0)
+        set_aside = table.points.compress(~used, axis=0)
+        if len(set_aside):
+            outputs = None if outputs is None else outputs[used.repeat(n)]
+            seeds = None if seeds is None else seeds[used.repeat(n)]
+            mean, std, n = mean[used], std[used], n[used]
+        units = geometry.checked_scale(scale, x.shape[1], table.columns)
+        scaled = require_moderate(x if scale is None else x / units, "x / scale")
         return cls(
             x=x,
-            mean=mean[used],
-            std=std[used],
-            n=n[used],
-            exact=rows.exact_points[used],
-            set_aside=rows.points[~used],
-            paired=bool(paired),
+            mean=mean,
+            std=std,
+            n=n,
+            exact=table.exact_points[used],
+            set_aside=set_aside,
+            paired=paired,
             metric=metric,
             scale=units,
-            names=rows.names,
-            outputs=None if outputs is None else outputs[used_runs],
-            seeds=None if seeds is None else seeds[used_runs],
-            _table=table,
-            _columns=rows.columns,
+            names=table.names,
+            outputs=outputs,
+            seeds=None if seeds is None else seeds.astype(np.int64),
+            _table=geometry.tabulate_if_callable(scaled, metric),
+            _columns=table.columns,
         )
 
     @property

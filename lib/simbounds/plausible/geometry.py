@@ -48,8 +48,12 @@ def distances(first: Floats, second: Floats, metric: Metric) -> Floats:
     return matrix
 
 
-def tabulate_metric(points: Floats, metric: Metric) -> Floats:
-    """All distances under a user's metric, whose axioms are tried on the way."""
+def tabulate_if_callable(points: Floats, metric: Metric) -> Floats | None:
+    """All distances under a user's metric, whose axioms are tried on the way. A named
+    metric needs no table."""
+    if not callable(metric):
+        _checks.choice(metric, "metric", list(NORM_ORDERS))
+        return None
     if len(points) > MAX_POINTS_FOR_CALLABLE:
         raise ValueError(
             f"x has {len(points):,} points, above the limit of "

@@ -1,40 +1,115 @@
-"""Checks the table that an experiment is built from."""
+"""Checks the table that an experiment is built from, and pools its rows by point."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _checks
-from .._types import Floats, Ints, Mask
+from .._types import Floats, Mask
 from . import pooling
+from .grouping import MAX_RUNS, Indexes, number_rows
 
 MAX_POINTS = 1_000_000
 
 
-class Rows:
+class Pooled(NamedTuple):
+    """What is known at each distinct point. Runs are listed point after point."""
+
+    summaries: pooling.Summaries
+    paired: bool
+    outputs: Floats | None = None
+    seeds: Indexes | None = None
+
+
+class InputTable:
     """The rows of x, each labelled with its distinct point."""
 
     def __init__(self, x: ArrayLike, exact: ArrayLike, **columns: Any) -> None:
         coordinates = _checks.points(x, "x")
         if not len(coordinates):
             raise ValueError("x must hold at least one point")
+        _checks.count(len(coordinates), "the number of rows in x", limit=MAX_RUNS)
         columns |= {"x": x, "exact": exact}
         _checks.same_rows(**{k: v for k, v in columns.items() if _has_rows(v)})
         self.names = _checks.column_names(x)
         self.columns = _checks.column_labels(x)
-        self.labels, first = pooling.label_points(coordinates)
-        _checks.count(len(first), "the number of points in x", limit=MAX_POINTS)
-        self.points = coordinates[first]
+        self.labels, self.points = pooling.label_points(coordinates)
+        _checks.count(len(self.points), "the number of points in x", limit=MAX_POINTS)
 
-        flags = self.column(exact, "exact", broadcast=True)
-        self.exact = flags == 1
-        if flags[~self.exact].any():
+        flags = self._column(exact, "exact", broadcast=True)
+        if not ((flags == 0) | (flags == 1)).all():
             raise ValueError("exact must be True or False, for all rows or for each")
-        self.exact_points = np.bincount(self.labels, self.exact) > 0
-        self.counted = self.exact | ~self.exact_points[self.labels]
+        self.exact_rows = np.broadcast_to(flags == 1, self.labels.shape)
+        self.exact_points = np.zeros(len(self.points), dtype=bool)
+        if flags.any():
+            self.exact_points[self.labels[self.exact_rows]] = True
 
-    def column(
+    def pool_replications(self, y: ArrayLike, paired: bool) -> Pooled:
+        """Pool a table with the replications of each row."""
+        table = _checks.finite_array(y, "y", remedy="rerun those replications")
+        if table.shape[2:] == (1,):
+            table = table[:, :, 0]
+        if table.ndim != 2 or not table.size:
+            remedy = "for a row per run use Experiment.from_runs"
+            raise ValueError(
+                f"y must have shape (k, n), a row for each point, not {table.shape}; "
+                + ("choose one output, as y[:, :, 0]" if table.ndim == 3 else remedy)
+            )
+        _checks.count(table.size, "the number of outputs in y", limit=MAX_RUNS)
+        rows = self._counted_rows()
+        table = require_moderate(table, "y")[rows]
+        k, n = table.shape
+        seeds = np.tile(np.arange(n, dtype=np.uint32), k) if paired else None
+        return self._pool_outputs(self.labels[rows].repeat(n), table.ravel(), seeds)
+
+    def pool_runs(self, y: ArrayLike, seed: ArrayLike | None) -> Pooled:
+        """Pool one output from each row."""
+        outputs, rows = self._column(y, "y"), self._counted_rows()
+        seeds = None if seed is None else _number_seeds(seed)[rows]
+        return self._pool_outputs(self.labels[rows], outputs[rows], seeds)
+
+    def pool_summaries(
+        self, mean: ArrayLike, std: ArrayLike, n: ArrayLike, paired: bool
+    ) -> Pooled:
+        """Pool a summary from each row."""
+        means = self._column(mean, "mean")
+        counts = np.full(len(means), self._column(n, "n", broadcast=True))
+        bad = (counts < 1) | (counts % 1 != 0) | (counts > 2**53)
+        if bad.any():
+            raise ValueError(
+                f"n must be a whole number from 1 to 2**53, but is not in "
+                f"{_checks.first_rows(bad)}"
+            )
+        stds = self._column(std, "std", broadcast=True, unused=counts == 1)
+        if (stds < 0).any():
+            raise ValueError(f"std is negative in {_checks.first_rows(stds < 0)}")
+        rows = np.arange(len(means))[self._counted_rows()]
+        if paired:
+            rows = rows[np.argsort(-counts[rows], kind="stable")]
+            largest = rows[np.unique(self.labels[rows], return_index=True)[1]]
+            rows = np.union1d(largest, np.flatnonzero(self.exact_rows))
+        pooled = pooling.pool(self.labels[rows], means[rows], stds[rows], counts[rows])
+        self._require_no_noise(pooled.std)
+        return Pooled(pooled, paired)
+
+    def _pool_outputs(
+        self, labels: Indexes, y: Floats, seeds: Indexes | None
+    ) -> Pooled:
+        y, seeds, n = pooling.sort_runs(labels, seeds, y)
+        summaries = pooling.summarise(y, n)
+        self._require_no_noise(summaries.std)
+        if seeds is not None:
+            y, seeds, summaries = pooling.merge_repeated_seeds(y, seeds, summaries)
+        return Pooled(summaries, seeds is not None, y, seeds)
+
+    def _counted_rows(self) -> Mask | slice:
+        """All rows but the noisy ones at an exact point."""
+        if not self.exact_points.any():
+            return slice(None)
+        return self.exact_rows | ~self.exact_points[self.labels]
+
+    def _column(
         self,
         value: ArrayLike,
         name: str,
@@ -42,7 +117,8 @@ class Rows:
         broadcast: bool = False,
         unused: Mask | None = None,
     ) -> Floats:
-        """`value` as a finite number for each row, and 0 in `unused` rows."""
+        """`value` as a finite number for each row, and 0 in `unused` rows. With
+        `broadcast`, one number may stand for all."""
         array = _checks.real_array(value, name)
         size = len(self.labels)
         if array.shape not in ((size,), (size, 1)) and (array.ndim or not broadcast):
@@ -50,22 +126,20 @@ class Rows:
                 f"{name} must have shape ({size},), an entry for each row of x, "
                 f"not {array.shape}"
             )
-        array = np.full(size, array.ravel())
-        if unused is not None:
-            array[unused] = 0
-        return moderate(_checks.finite_array(array, name), name)
+        array = array.ravel() if unused is None else np.where(unused, 0, array.ravel())
+        return require_moderate(_checks.finite_array(array, name), name)
 
-    def require_no_noise(self, std: Floats) -> None:
-        """Refuse a point that is marked exact and has outputs that differ."""
-        noisy = (self.exact_points & (std > 0))[self.labels] & self.exact
+    def _require_no_noise(self, std: Floats) -> None:
+        noisy = self.exact_points & (std > 0)
         if noisy.any():
+            rows = _checks.first_rows(noisy[self.labels] & self.exact_rows)
             raise ValueError(
-                f"exact marks {_checks.first_rows(noisy)}, but the outputs at such a "
-                "point differ; mark only the points that have no noise"
+                f"exact marks {rows}, but the outputs at such a point differ; mark "
+                "only the points that have no noise"
             )
 
 
-def moderate(array: Floats, name: str) -> Floats:
+def require_moderate(array: Floats, name: str) -> Floats:
     """Refuse numbers whose squares would overflow or vanish."""
     size = max(array.max(initial=0), -array.min(initial=0))
     if size and not 1e-100 <= size <= 1e100:
@@ -76,20 +150,25 @@ def moderate(array: Floats, name: str) -> Floats:
     return array
 
 
-def number_seeds(seed: ArrayLike) -> Ints:
+def _number_seeds(seed: ArrayLike) -> Indexes:
     """Number the distinct labels in `seed` from 0."""
-    import pandas as pd
-
     if np.ndim(seed) != 1:
         raise ValueError(
             f"seed must hold a label for each run, but has shape {np.shape(seed)}"
         )
-    numbers = pd.factorize(pd.Series(seed))[0]
+    dtype = getattr(seed, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.kind in "iu" and not np.ma.is_masked(seed):
+        # This is twice as quick as pandas. A float holds each half of 64 bits exactly.
+        halves = np.array(seed, np.uint64).view(np.uint32).reshape(-1, 2)
+        return number_rows(halves.astype(float))[0]
+    import pandas as pd
+
+    numbers = pd.factorize(pd.Series(seed, copy=False))[0]
     if (numbers < 0).any():
         raise ValueError(
             f"seed is missing in {_checks.first_rows(numbers < 0)}; label every run"
         )
-    return numbers
+    return numbers.astype(np.uint32)
 
 
 def _has_rows(value: Any) -> bool:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._types import Floats, Ints
+from .._types import Floats, Ints, Mask
+from .grouping import Indexes, count_labels, moments, number_rows, sort_by
 
 # Numbers this close, relative to their size, differ only by rounding.
 ROUNDING = 4 * np.finfo(float).eps
@@ -16,53 +17,93 @@ class Summaries(NamedTuple):
     n: Ints
 
 
-def label_points(x: Floats) -> tuple[Ints, Ints]:
+def label_points(x: Floats) -> tuple[Indexes, Floats]:
     """Number the distinct rows of `x` in order of appearance, ignoring rounding.
 
     Returns the number of each row, and the first row that has each number.
     """
-    # The runs of a point usually come together, and then only the first needs sorting.
-    leads = np.zeros(len(x), dtype=bool)
-    leads[0] = True
-    for column in x.T:
-        leads[1:] |= column[1:] != column[:-1]
-    rows, lead_of_row = np.flatnonzero(leads), np.cumsum(leads) - 1
-    labels = np.zeros(len(rows), dtype=np.int64)
-    for column in x[rows].T:
-        order = np.argsort(column)
-        steps = np.diff(column[order]) > ROUNDING * np.abs(column).max()
-        if steps.all():
-            return lead_of_row, rows
-        ranks = np.zeros_like(labels)
-        ranks[order[1:]] = np.cumsum(steps)
-        if labels.any():
-            ranks = np.unique(labels * len(rows) + ranks, return_inverse=True)[1]
-        labels = ranks
-    first = np.full(labels.max() + 1, len(x))
-    np.minimum.at(first, labels, rows)
-    return np.argsort(np.argsort(first))[labels][lead_of_row], np.sort(first)
+    labels, points = number_rows(x)
+    replacements = {}
+    for axis, column in enumerate(points.T):
+        values = np.unique(column)
+        leads = _beyond_rounding(values)
+        if not leads.all():
+            replacements[axis] = np.searchsorted(values[leads], column, side="right")
+        elif len(values) == len(points):
+            return labels, points
+    if not replacements:
+        return labels, points
+    rounded = points.copy()
+    for axis, ranks in replacements.items():
+        rounded[:, axis] = ranks
+    merged = number_rows(rounded)[0]
+    return merged[labels], points[np.unique(merged, return_index=True)[1]]
 
 
-def pool(labels: Ints, mean: Floats, std: Floats | float, n: Ints | int) -> Summaries:
+def _beyond_rounding(values: Floats) -> Mask:
+    """Which of some increasing numbers exceed the one before by more than rounding.
+
+    A number such as 0.1 + 0.2 - 0.3 has the rounding error of larger ones, so the error
+    is judged by the largest number. That is capped at 100 times the median size, or a
+    stand-in for infinity, such as 1e20, would merge all the rest.
+    """
+    gaps, sizes = np.diff(values, prepend=-np.inf), np.abs(values)
+    leads = gaps > ROUNDING * sizes.max()
+    if leads.all():
+        return leads
+    median = np.quantile(sizes[sizes > 0], 0.5, method="higher")
+    return gaps > ROUNDING * np.clip(100 * median, sizes, sizes.max())
+
+
+def summarise(y: Floats, n: Ints) -> Summaries:
+    """The summaries of the first ``n[0]`` outputs, the next ``n[1]``, and so on."""
+    return _summaries(*moments(y, 1.0, n), n)
+
+
+def pool(labels: Indexes, mean: Floats, std: Floats, n: Floats) -> Summaries:
     """The summaries of the union of the samples that share each label."""
-    n = np.broadcast_to(n, labels.shape)
-    total = np.bincount(labels, n)
-    # Measuring from one of a point's own outputs keeps equal outputs exactly equal.
-    origin = np.empty(len(total))
-    origin[labels] = mean
-    offset = mean - origin[labels]
-    mean_offset = np.bincount(labels, n * offset) / total
-    squares = (n - 1) * std**2 + n * (offset - mean_offset[labels]) ** 2
-    pooled_std = np.sqrt(np.bincount(labels, squares) / np.maximum(total - 1, 1))
-    pooled_mean = origin + mean_offset
-    pooled_std[pooled_std <= ROUNDING * np.abs(pooled_mean)] = 0
-    return Summaries(pooled_mean, pooled_std, total.astype(np.int64))
+    counts = count_labels(labels)
+    mean, weights = sort_by(labels, counts, mean), sort_by(labels, counts, n)
+    pooled_mean, between = moments(mean, weights, counts)
+    within = np.bincount(labels, (n - 1) * std**2)
+    total = np.bincount(labels, n).astype(np.int64)
+    return _summaries(pooled_mean, between + within, total)
+
+
+def _summaries(mean: Floats, squares: Floats, n: Ints) -> Summaries:
+    std = np.sqrt(squares / np.maximum(n - 1, 1))
+    std[std <= ROUNDING * np.abs(mean)] = 0
+    return Summaries(mean, std, n)
+
+
+def sort_runs(
+    labels: Indexes, seeds: Indexes | None, y: Floats
+) -> tuple[Floats, Indexes | None, Ints]:
+    """The outputs and seeds in order of point and then of seed, and the count at each
+    point. Seeds that are all different say nothing, and become None."""
+    n = count_labels(labels)
+    if seeds is None or (uses := count_labels(seeds)).max() == 1:
+        return sort_by(labels, n, y), None, n
+    labels, y = sort_by(seeds, uses, labels), sort_by(seeds, uses, y)
+    seeds = np.repeat(np.arange(len(uses), dtype=np.uint32), uses)
+    return sort_by(labels, n, y), sort_by(labels, n, seeds), n
 
 
 def merge_repeated_seeds(
-    labels: Ints, seeds: Ints, y: Floats
-) -> tuple[Ints, Ints, Floats]:
-    """Count the runs of one point under one seed as a single run, their average."""
-    stride = seeds.max() + 1
-    keys, run = np.unique(labels * stride + seeds, return_inverse=True)
-    return keys // stride, keys % stride, pool(run, y, 0.0, 1).mean
+    y: Floats, seeds: Indexes, runs: Summaries
+) -> tuple[Floats, Indexes | None, Summaries]:
+    """Count sorted runs of one point under one seed as a single run, their average.
+
+    The seeds become None unless two points share one.
+    """
+    starts = np.cumsum(runs.n) - runs.n
+    new = np.append(True, seeds[1:] != seeds[:-1])
+    new[starts] = True
+    if new.all():
+        return y, seeds, runs
+    y, seeds = (
+        summarise(y, np.diff(np.flatnonzero(new), append=len(y))).mean,
+        seeds[new],
+    )
+    shared = count_labels(seeds).max() > 1
+    return y, seeds if shared else None, summarise(y, np.add.reduceat(new, starts))

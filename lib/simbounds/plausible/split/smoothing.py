@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._types import Floats, Ints, Mask
 from ..geometry import distances
-from ..pooling import pool
+from ..pooling import summarise
 
 _CENTRES = 100
 _WIDTHS = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0)
@@ -25,15 +25,18 @@ class _Regression(NamedTuple):
 def guess(
     x: Floats, exact: Mask, point: Ints, y: Floats, seeds: Ints | None
 ) -> tuple[Floats, Floats]:
-    """The mean at each point, less a constant, and the variance of one run there."""
-    y = y - y[0]
+    """The mean at each point, less a constant, and the variance of one run there.
+
+    The runs `y` are in order of `point`, and then of `seeds`.
+    """
+    y, n = y - y[0], np.bincount(point)
     if seeds is not None:
         # What a seed adds to every point cancels in a flow, so it isn't noise.
         noisy_run = ~exact[point]
-        deviation = y - pool(point, y, 0.0, 1).mean[point]
+        deviation = y - summarise(y, n).mean[point]
         effect = np.bincount(seeds, deviation) / np.bincount(seeds, noisy_run).clip(1)
         y = y - effect[seeds] * noisy_run
-    mean, std, n = pool(point, y, 0.0, 1)
+    mean, std, _ = summarise(y, n)
     spread, count = (std, n) if seeds is None else _unshared_noise(x, point, y, seeds)
     least = (1e-6 * (np.ptp(mean) or 1)) ** 2
     variance = np.zeros(len(x))
@@ -62,10 +65,9 @@ def _unshared_noise(
         neighbour < np.arange(len(x))
     )
     found = (keys[match] == wanted) & ~repeat[point]
-    covered, label = np.unique(point[found], return_inverse=True)
+    covered, common = np.unique(point[found], return_counts=True)
     std, n = np.zeros(len(x)), np.ones(len(x), dtype=np.int64)
-    if found.any():
-        _, std[covered], n[covered] = pool(label, (y - y[match])[found], 0.0, 1)
+    _, std[covered], n[covered] = summarise((y - y[match])[found], common)
     return std / np.sqrt(2), n
 
 
