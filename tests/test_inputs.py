@@ -3,9 +3,14 @@ import pickle
 import numpy as np
 import pytest
 from scipy import special, stats
+from scipy.stats._distr_params import distcont
 
+import simbounds as sb
 from simbounds._inputs import as_inputs
+from simbounds._marginals import SLOW_FAMILIES
 from simbounds._normal import normal_quantile
+
+MANY = 10**6
 
 
 class Impostor(stats.rv_continuous):
@@ -57,16 +62,55 @@ def test_the_normal_quantile_equals_scipys():
 
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("n", [1, 300])
-def test_columns_equal_each_distributions_own_quantiles(order, n):
+@pytest.mark.parametrize("draws", [0, MANY])
+def test_columns_equal_each_distributions_own_quantiles(order, n, draws):
     unit = np.asarray(np.random.default_rng(2).random((n, len(MARGINALS))), order=order)
     unit.flags.writeable = False
-    points = as_inputs(MARGINALS).from_unit(unit)
+    points = as_inputs(MARGINALS, draws).from_unit(unit)
     for j, marginal in enumerate(MARGINALS):
         quantile = marginal.icdf if hasattr(marginal, "icdf") else marginal.ppf
         expected = quantile(unit[:, j])
         np.testing.assert_allclose(points[:, j], expected, rtol=1e-13, atol=1e-14)
         alone = as_inputs([marginal]).from_unit(unit[:, j : j + 1])
-        np.testing.assert_array_equal(alone[:, 0], points[:, j])
+        if not draws:
+            np.testing.assert_array_equal(alone[:, 0], points[:, j])
+
+
+AWKWARD = [
+    ("gamma", [0.01]), ("gamma", [0.5]), ("gamma", [1e6]), ("beta", [0.05, 0.05]),
+    ("beta", [1e4, 2]), ("t", [0.3]), ("truncnorm", [8, 9]), ("invgamma", [0.05]),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("name", "shapes"), [c for c in distcont if c[0] in SLOW_FAMILIES] + AWKWARD
+)
+def test_a_tabulated_quantile_is_scipys_to_rounding_in_both_tails(name, shapes):
+    rng = np.random.default_rng(4)
+    edges = np.outer(2.0 ** -np.arange(4, 15), range(4, 9)).ravel()
+    distances = np.r_[edges, edges - 2.0**-53, 2 ** -rng.uniform(1, 13, 1000), 2.0**-40]
+    unit = np.r_[distances, 1 - distances]
+    marginal = getattr(stats, name)(*shapes)
+    points = as_inputs([marginal], MANY).from_unit(unit[:, None])[:, 0]
+    expected = marginal.ppf(unit)
+    # Near a zero of the quantile function, only the probability can be accurate.
+    step = 1e-3 * np.minimum(unit, 1 - unit)
+    sensitivity = 1e3 * (marginal.ppf(unit + step) - expected)
+    assert np.all(abs(points - expected) <= 2e-14 * (abs(expected) + abs(sensitivity)))
+    assert (
+        marginal.support()[0] <= points.min() <= points.max() <= marginal.support()[1]
+    )
+
+
+def test_tables_spare_most_calls_of_scipy(monkeypatch):
+    sizes, ppf = [], stats.gamma._ppf
+    monkeypatch.setattr(
+        type(stats.gamma), "_ppf", lambda _, q, a: sizes.append(q.size) or ppf(q, a)
+    )
+    inputs = [stats.gamma(2), stats.gamma(3, scale=2)]
+    result = sb.integrate(lambda x: x, inputs, n=2**13, rng=1)
+    assert 0 < sum(sizes) < 0.05 * 2 * result.evaluations
+    np.testing.assert_allclose(result.estimate, [2, 6], rtol=1e-3)
 
 
 def test_a_dict_keeps_its_order_through_a_pickle():

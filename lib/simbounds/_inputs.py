@@ -2,8 +2,7 @@
 
 import numbers
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from . import _checks
 from ._blas import one_blas_thread
 from ._pickling import register_scipy_normal
-from ._types import Floats
+from ._types import Floats, Ints
 
 # An int, a list or dict of SciPy distributions, or a frozen multivariate_normal.
 InputsLike: TypeAlias = Any
@@ -34,17 +33,19 @@ class UnitCube:
 @dataclass(frozen=True)
 class Independent:
     marginals: tuple[Any, ...]
-    names: _checks.Names | None = None
+    names: _checks.Names | None
+    # Sets of columns, each with the quantile function that maps them.
+    groups: list[tuple[Ints, Callable[[Floats], Floats]]] = field(compare=False)
 
     @property
     def dimension(self) -> int:
         return len(self.marginals)
 
     def from_unit(self, unit: Floats) -> Floats:
-        if len(self._groups) == 1:
-            return np.asarray(self._groups[0][1](unit), np.float64)
+        if len(self.groups) == 1:
+            return np.asarray(self.groups[0][1](unit), np.float64)
         points = np.empty_like(unit)
-        for columns, quantile in self._groups:
+        for columns, quantile in self.groups:
             points[:, columns] = quantile(unit[:, columns])
         return points
 
@@ -59,12 +60,6 @@ class Independent:
         register_scipy_normal()
         # Plain pickle refuses the local classes of scipy.stats.make_distribution.
         return wrap_non_picklable_objects(vars(self), keep_wrapper=False)
-
-    @cached_property
-    def _groups(self) -> list[tuple[Any, Callable[[Floats], Floats]]]:
-        from ._marginals import grouped_quantiles
-
-        return [(np.array(c), f) for c, f in grouped_quantiles(self.marginals)]
 
 
 @dataclass(frozen=True)
@@ -99,14 +94,14 @@ class Gaussian:
 Inputs: TypeAlias = UnitCube | Independent | Gaussian
 
 
-def as_inputs(inputs: InputsLike) -> Inputs:
-    """Check any accepted form of `inputs`."""
+def as_inputs(inputs: InputsLike, draws: int = 0) -> Inputs:
+    """Check any accepted form of `inputs`, and prepare to map `draws` points."""
     if isinstance(inputs, numbers.Real):
         return UnitCube(_checks.count(inputs, "inputs"))
     if isinstance(inputs, Mapping):
-        return _checked(Independent(tuple(inputs.values()), tuple(inputs)))
+        return _independent(tuple(inputs.values()), tuple(inputs), draws)
     if isinstance(inputs, list | tuple):
-        return _checked(Independent(tuple(inputs)))
+        return _independent(tuple(inputs), None, draws)
     if type(inputs).__name__ == "multivariate_normal_frozen":
         _checks.count(
             inputs.dim, "the normal's dimension", limit=MAX_GAUSSIAN_DIMENSION
@@ -140,15 +135,15 @@ def _principal_components(covariance: Floats) -> Floats:
     return components
 
 
-def _checked(inputs: Independent) -> Independent:
-    if not inputs.marginals:
+def _independent(
+    marginals: tuple[Any, ...], names: _checks.Names | None, draws: int
+) -> Independent:
+    if not marginals:
         raise ValueError("inputs must hold at least one distribution")
-    from ._marginals import median
+    from ._marginals import grouped_quantiles, median
 
-    labels = inputs.names or range(inputs.dimension)
-    distinct = {
-        id(m): (label, m) for label, m in zip(labels, inputs.marginals, strict=True)
-    }
+    labels = names or range(len(marginals))
+    distinct = {id(m): (label, m) for label, m in zip(labels, marginals, strict=True)}
     for label, marginal in distinct.values():
         try:
             middle = median(marginal)
@@ -159,4 +154,4 @@ def _checked(inputs: Independent) -> Independent:
             ) from None
         if middle.size != 1 or not np.isfinite(middle):
             raise ValueError(f"inputs[{label!r}] must have valid, scalar parameters")
-    return inputs
+    return Independent(marginals, names, grouped_quantiles(marginals, draws))

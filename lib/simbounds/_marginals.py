@@ -7,15 +7,27 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ._normal import normal_quantile
-from ._types import Floats
+from ._quantile_table import QuantileTable
+from ._types import Floats, Ints
 
 Quantile: TypeAlias = Callable[[Floats], Floats]
 Parameters: TypeAlias = dict[str, Any]
 
 _VALUES_PER_ENTRY = 8
+# A table costs about half this many calls of the quantile function, and 10 kB.
+_DRAWS_PER_TABLE = 4096
+_MAX_TABLES = 1000
+# SciPy finds these quantiles by iteration, or takes as long.
+SLOW_FAMILIES = {
+    "beta", "betaprime", "chi", "chi2", "erlang", "f", "gamma", "gengamma", "gennorm",
+    "invgamma", "invgauss", "loggamma", "maxwell", "nakagami", "ncf", "nct", "ncx2",
+    "pearson3", "rice", "skewnorm", "t", "truncnorm", "wald",
+}  # fmt: skip
 
 
-def grouped_quantiles(marginals: Sequence[Any]) -> list[tuple[list[int], Quantile]]:
+def grouped_quantiles(
+    marginals: Sequence[Any], draws: int = 0
+) -> list[tuple[Ints, Quantile]]:
     """Sets of columns, each with a function that maps all of them at once."""
     distinct = {id(marginal): marginal for marginal in marginals}
     families = {key: _family(marginal) for key, marginal in distinct.items()}
@@ -36,8 +48,8 @@ def grouped_quantiles(marginals: Sequence[Any]) -> list[tuple[list[int], Quantil
             quantile = partial(_discrete, family, **parameters)
         else:
             rows = [families[id(marginals[j])][1] for j in columns]
-            quantile = partial(_DIRECT.get(family.name, family.ppf), **_stacked(rows))
-        quantiles.append((columns, quantile))
+            quantile = _continuous(family, _stacked(rows), draws)
+        quantiles.append((np.array(columns), quantile))
     return quantiles
 
 
@@ -70,11 +82,26 @@ def _stacked(rows: list[Parameters]) -> Parameters:
     return {name: a[0] if (a == a[0]).all() else a for name, a in arrays.items()}
 
 
-def _moved(standard: Floats, loc: Any, scale: Any) -> Floats:
-    """Scale and shift in place. As in SciPy, a bad scale gives NaN."""
-    standard *= np.where(scale > 0, scale, np.nan)
-    standard += loc
-    return standard
+def _continuous(family: Any, parameters: Parameters, draws: int) -> Quantile:
+    """The standard member's quantile function, followed by a scale and a shift."""
+    loc, scale = parameters.pop("loc", 0.0), parameters.pop("scale", 1.0)
+    tables = max(map(np.size, parameters.values()), default=1)
+    standard: Quantile = partial(_DIRECT.get(family.name, family.ppf), **parameters)
+    if (
+        family.name in SLOW_FAMILIES
+        and draws >= _DRAWS_PER_TABLE
+        and tables <= _MAX_TABLES
+    ):
+        standard = QuantileTable(family.ppf, **parameters)
+    # As in SciPy, a bad scale gives NaN.
+    return partial(_moved, standard, loc, np.where(scale > 0, scale, np.nan))
+
+
+def _moved(standard: Quantile, loc: Any, scale: Any, unit: Floats) -> Floats:
+    points = standard(unit)
+    points *= scale
+    points += loc
+    return points
 
 
 def _discrete(family: Any, unit: Floats, loc: Any = 0, **shapes: Any) -> Floats:
@@ -87,26 +114,18 @@ def _discrete(family: Any, unit: Floats, loc: Any = 0, **shapes: Any) -> Floats:
     return family.ppf(unit, loc=loc, **shapes)
 
 
-def _uniform(unit: Floats, loc: Any = 0, scale: Any = 1) -> Floats:
-    return _moved(unit.copy("K"), loc, scale)
+def _lognormal(unit: Floats, s: Any) -> Floats:
+    return np.exp(_moved(normal_quantile, 0.0, np.where(s > 0, s, np.nan), unit))
 
 
-def _normal(unit: Floats, loc: Any = 0, scale: Any = 1) -> Floats:
-    return _moved(normal_quantile(unit), loc, scale)
-
-
-def _lognormal(unit: Floats, s: Any, loc: Any = 0, scale: Any = 1) -> Floats:
-    return _moved(np.exp(_normal(unit, scale=s)), loc, scale)
-
-
-def _exponential(unit: Floats, loc: Any = 0, scale: Any = 1) -> Floats:
-    return _moved(-np.log1p(-unit), loc, scale)
+def _exponential(unit: Floats) -> Floats:
+    return -np.log1p(-unit)
 
 
 # For these, SciPy's handling of arguments costs many times what the formula does.
 _DIRECT: dict[str, Callable[..., Floats]] = {
     "expon": _exponential,
     "lognorm": _lognormal,
-    "norm": _normal,
-    "uniform": _uniform,
+    "norm": normal_quantile,
+    "uniform": np.copy,
 }

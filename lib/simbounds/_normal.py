@@ -5,6 +5,7 @@ arranged so that its rational functions run on vector instructions.
 """
 
 import math
+from typing import Literal
 
 import numba
 import numpy as np
@@ -46,12 +47,12 @@ _kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"con
 
 def normal_quantile(probability: Floats) -> Floats:
     """The inverse of the standard normal distribution function, in a new array."""
-    if np.isfortran(probability):
-        return normal_quantile(probability.T).T
-    flat = np.require(probability, np.float64, ("C", "W")).reshape(-1)
-    quantile = np.empty_like(flat)
-    _fill(flat, quantile)
-    return quantile.reshape(np.shape(probability))
+    order: Literal["C", "F"] = "F" if np.isfortran(probability) else "C"
+    flat = probability.ravel(order)
+    quantile = np.empty(probability.size)
+    # A read-only array would compile the kernel a second time.
+    _fill(flat if flat.flags.writeable else flat.copy(), quantile)
+    return quantile.reshape(probability.shape, order=order)
 
 
 @_kernel

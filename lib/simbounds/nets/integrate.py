@@ -14,7 +14,7 @@ from .integrand import Integrand
 from .nets import checked_dimension, draw_keys
 from .result import Integral
 from .sampler import Sampler
-from .stopping import Tolerance, double_until
+from .stopping import FIRST_N, Tolerance, double_until
 
 MAX_N = 2**36
 MAX_REPLICATES = 100_000
@@ -104,10 +104,11 @@ def integrate(
     """
     if not callable(f):
         raise TypeError(f"f must be a function, not {type(f).__name__}")
-    integrand = Integrand(f, as_inputs(inputs))
-    checked_dimension(integrand.inputs.dimension, "inputs", randomization)
     level = _checks.confidence_level(confidence_level)
     replicates = _checks.count(replicates, "replicates", limit=MAX_REPLICATES)
+    n = None if n is None else _checked_size(n)
+    integrand = Integrand(f, as_inputs(inputs, draws=replicates * (n or FIRST_N)))
+    checked_dimension(integrand.inputs.dimension, "inputs", randomization)
     keys = draw_keys(_random.seed_sequence(rng, "integrate"), replicates)
     sampler = Sampler(integrand, randomization, keys, worker_count(workers))
     if n is None:
@@ -120,7 +121,6 @@ def integrate(
             return double_until(tolerance, sampler, level, budget, bar.update)
     if atol is not None or rtol is not None:
         raise ValueError("pass either n or tolerances (atol, rtol), not both")
-    n = _checked_size(n)
     with progress_bar(n * replicates, "point", show=progress) as bar:
         return Integral(level, *sampler.run(0, n, bar.update))
 
