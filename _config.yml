@@ -29,6 +29,7 @@ sphinx:
     - sphinx.ext.viewcode
   local_extensions:
     notebook_download: book/_extensions
+    phone_figures: book/_extensions
   config:
     add_module_names: false
     autodoc_member_order: bysource

@@ -1,10 +1,15 @@
 """The set-up that every chapter shares. It ships so that downloaded notebooks run."""
 
+import hashlib
 import os
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import myst_nb
 import numpy as np
+from IPython.core.getipython import get_ipython
+from IPython.core.pylabtools import print_figure
+from matplotlib.figure import Figure
 
 from . import _progress
 
@@ -22,15 +27,44 @@ _STYLE = {
     "font.size": 11,
     "legend.frameon": False,
 }
+_PHONE_INCHES = 4.5
 
 
 def start_chapter() -> np.random.Generator:
     """Apply the book's style, and return a generator seeded by ``BOOK_SEED``."""
     plt.style.use(_STYLE)
     _progress.hidden = True
+    if "BOOK_PHONE_FIGURES" in os.environ:  # set by book/_extensions/phone_figures.py
+        plt.switch_backend("inline")  # if loaded later, it would replace our formatter
+        formatters = get_ipython().display_formatter.formatters
+        formatters["image/png"].for_type(Figure, _draw_twice)
     return np.random.default_rng(int(os.environ.get("BOOK_SEED", "0")))
 
 
 def glue(name: str, value: object, spec: str = "") -> None:
     """Make `value`, formatted by `spec`, available to the prose."""
     myst_nb.glue(name, format(value, spec), display=False)
+
+
+def _draw_twice(figure: Figure) -> bytes:
+    """Return the figure as a PNG, and save a narrow one under that PNG's hash."""
+    wide = print_figure(figure)
+    _fit_to_phone(figure)
+    name = f"{hashlib.sha256(wide).hexdigest()}.png"
+    Path(os.environ["BOOK_PHONE_FIGURES"], name).write_bytes(print_figure(figure))
+    return wide
+
+
+def _fit_to_phone(figure: Figure) -> None:
+    """Narrow the figure, and stack panels that stand side by side."""
+    figure.set_figwidth(_PHONE_INCHES)
+    panels = {ax: spec for ax in figure.axes if (spec := ax.get_subplotspec())}
+    if all(spec.is_first_col() for spec in panels.values()):
+        return
+    figure.set_figheight(0.9 * len(panels) * figure.get_figheight())
+    rows = figure.add_gridspec(len(panels))
+    for row, ax in enumerate(panels):
+        ax.set_subplotspec(rows[row])
+        if ax.get_shared_y_axes().joined(ax, figure.axes[0]):
+            ax.tick_params(labelleft=True)
+            ax.set_ylabel(figure.axes[0].get_ylabel())
