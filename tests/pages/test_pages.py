@@ -20,6 +20,9 @@ PAGES = [
 ]
 DESKTOP = {"width": 1280, "height": 900}
 PHONE = {"width": 375, "height": 800}
+FORMULAS = "div.math, div.math > mjx-container"
+TABLES = ".pst-scrollable-table-container"
+SCROLLS = "e.scrollWidth > e.clientWidth + 2"
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +44,11 @@ class Visit:
         self.page.on("requestfailed", lambda r: self.failed_requests.append(r.url))
         self.page.goto((SITE / f"{name}.html").as_uri())
         self.page.evaluate("window.MathJax?.startup?.promise")
+
+    def resize(self, size):
+        self.page.set_viewport_size(size)
+        # The sidebars slide, and the article's width with them.
+        self.page.add_style_tag(content="* { transition: none !important }")
 
     def each(self, selector, expression, where="true"):
         return self.page.eval_on_selector_all(
@@ -86,13 +94,42 @@ def test_local_links_lead_somewhere(visit):
             assert fragment in anchors(local_path(url)), url
 
 
-def test_formulas_fit_a_desktop_and_the_page_fits_a_phone(visit):
-    scrolls = "e.scrollWidth > e.clientWidth + 2"
-    assert (
-        visit.each("div.math, div.math > mjx-container", "e.textContent", scrolls) == []
+def test_formulas_tables_and_outputs_fit_a_desktop(visit):
+    visit.resize(DESKTOP)
+    blocks = f"{FORMULAS}, {TABLES}, .cell_output pre, .cell_output .text_html"
+    assert visit.each(blocks, "e.innerText", SCROLLS) == []
+
+
+def test_the_page_and_its_formulas_fit_a_phone(visit):
+    visit.resize(PHONE)
+    assert visit.each("html, .bd-article-container", "e.scrollWidth", SCROLLS) == []
+    assert visit.each(FORMULAS, "e.textContent", SCROLLS) == []
+
+
+def test_a_phone_gets_a_narrow_copy_of_each_figure(visit):
+    visit.resize(PHONE)
+    visit.page.wait_for_function(
+        "[...document.querySelectorAll('article img')]"
+        ".every(e => e.complete && e.currentSrc.includes('/phone/'))"
     )
-    visit.page.set_viewport_size(PHONE)
-    assert visit.each("html, .bd-article-container", "e.scrollWidth", scrolls) == []
+    # Drawn at 150 dpi. Beyond 5 inches, the labels shrink too far.
+    unfit = "!e.naturalWidth || e.naturalWidth > 750"
+    assert visit.each("article img", "e.alt", unfit) == []
+
+
+def test_figures_are_described_in_words_that_hold_when_panels_stack(visit):
+    undescribed = (
+        "!e.closest('figure')?.querySelector('figcaption') || /png$/.test(e.alt)"
+    )
+    assert visit.each("article img", "e.alt", undescribed) == []
+    captions = "\n".join(visit.each("figcaption", "e.textContent"))
+    assert re.findall(r".*(?:\((?:left|right)\b|(?:Left|Right):).*", captions) == []
+
+
+def test_every_theorem_links_to_its_check_and_its_code(visit):
+    proved = "!e.querySelector('.admonition-title').textContent.includes('cited')"
+    lines = visit.each("div.proof.theorem", "e.nextElementSibling.innerText", proved)
+    assert [x for x in lines if not re.match(r"Check: .+\. Code: .+", x)] == []
 
 
 def test_a_chapter_downloads_as_a_notebook_with_the_code_that_was_tested(visit):
