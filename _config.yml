@@ -33,6 +33,7 @@ sphinx:
   config:
     add_module_names: false
     autodoc_member_order: bysource
+    autodoc_preserve_defaults: true
     autodoc_typehints: none
     napoleon_attr_annotations: false
     napoleon_use_ivar: true

@@ -32,8 +32,8 @@ from .plausible.screening.shapes import Lipschitz as Lipschitz
 
 # Part II
 from . import equations as equations
-from .lhs.design import Design as Design
-from .lhs.design import latin_hypercube as latin_hypercube
+from .lhs.designs.design import Design as Design
+from .lhs.designs.design import latin_hypercube as latin_hypercube
 from .lhs.equation import Equation as Equation
 from .lhs.estimate import z_estimate as z_estimate
 from .lhs.result import ZEstimate as ZEstimate

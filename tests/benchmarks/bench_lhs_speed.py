@@ -186,6 +186,12 @@ def other_functions(n):
             lambda: runs.intervals(equations.mean(y)),
             lambda: delicatessen(lambda theta: y - theta[0], [0]),
         ),
+        ("`mean`, as independent runs", "delicatessen"): (
+            lambda: sb.z_estimate(
+                equations.mean(y), design="iid"
+            ).confidence_interval(),
+            lambda: delicatessen(lambda theta: y - theta[0], [0]),
+        ),
         ("`stack` of `mean` and `variance`", "delicatessen"): (
             lambda: runs.intervals(
                 equations.stack(equations.mean(y), equations.variance(y))
@@ -246,8 +252,9 @@ def tables():
     )
     small, big = other_functions(300), other_functions(100_000)
     yield table(
-        "The other functions, with three inputs: the speed-up, then our time. The "
-        "baselines for checking, saving and loading a design do only part of the job.",
+        "The other functions, with three inputs: the speed-up, then our time. These "
+        "have no target, since most baselines do only part of the job: they don't "
+        "check a design, or they take its runs as independent.",
         [
             {
                 "function": name,

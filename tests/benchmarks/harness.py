@@ -35,7 +35,7 @@ def duration(value):
         for pair in [("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 0)]
         if value >= pair[1]
     )
-    return f"{_three_digits(value / (scale or 1e-9))} {unit}"
+    return f"{_three_digits(value / (scale or 1e-9))}\N{NO-BREAK SPACE}{unit}"
 
 
 def ratio(value, target=None):
@@ -44,7 +44,7 @@ def ratio(value, target=None):
 
 
 def mark(text, met):
-    return text if met else f"**{text} (miss)**"
+    return text if met else f"**{text}\N{NO-BREAK SPACE}(miss)**"
 
 
 def table(caption, rows):

@@ -7,8 +7,8 @@ from scipy import stats
 
 import simbounds as sb
 from simbounds.equations import mean, quantile
-from simbounds.lhs.basis import knot_ranks, piece_count
-from simbounds.lhs.steps import find_step
+from simbounds.lhs.additive.basis import knot_ranks, piece_count
+from simbounds.lhs.additive.steps import find_step
 
 
 def test_an_extension_pairs_its_columns_afresh(rng):

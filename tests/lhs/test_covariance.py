@@ -7,7 +7,7 @@ from scipy import stats
 
 import simbounds as sb
 from simbounds.equations import mean
-from simbounds.lhs.basis import knot_ranks, piece_count
+from simbounds.lhs.additive.basis import knot_ranks, piece_count
 
 MIXED = [stats.norm(), stats.poisson(2), stats.uniform(), stats.bernoulli(0.3)]
 

@@ -11,7 +11,7 @@ from scipy.stats import qmc
 import simbounds as sb
 from simbounds._random import stream
 from simbounds.equations import mean
-from simbounds.lhs.sampling import shuffle_strata
+from simbounds.lhs.designs.sampling import shuffle_strata
 
 NAMED = {"a": stats.norm(0.1, 0.016), "b": stats.lognorm(1), "c": stats.uniform(5, 2)}
 CORRELATED = stats.multivariate_normal([1, 2], [[2, 1], [1, 3]])

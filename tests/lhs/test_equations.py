@@ -38,6 +38,13 @@ def delicatessen(psi, start):
     return peer.theta, peer.variance
 
 
+def test_a_regression_on_a_constant_output_claims_nothing(x, y):
+    fit = sb.z_estimate(least_squares(x, np.c_[0 * y, y]), design="iid")
+    unbounded = np.isinf(fit.confidence_interval())
+    assert unbounded[:, :4].all()
+    assert not unbounded[:, 4:].any()
+
+
 def test_mean_is_the_t_interval(y):
     interval = stats.ttest_1samp(y, 0).confidence_interval(0.9)
     assert_allclose(np.ravel(iid(mean(y)).confidence_interval(0.9)), interval)

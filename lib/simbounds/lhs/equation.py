@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .. import _checks
 from .._types import Floats, Ints, Mask
-from .order_statistics import SampleQuantile
+from .equations.order_statistics import SampleQuantile
 
 MAX_PARAMETERS = 5000
 MAX_ENTRIES = 500_000_000
@@ -86,7 +86,7 @@ class Equation:
         return f"Equation(names={list(self.names)})"
 
     def _solve(self) -> Root:
-        from .solver import solve
+        from .solver.search import solve
 
         return solve(self)
 

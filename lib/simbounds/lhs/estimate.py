@@ -6,8 +6,8 @@ import numpy as np
 
 from .. import _checks
 from .._types import Floats
-from .covariance import additive_deviations
-from .design import Design
+from .additive.covariance import additive_deviations
+from .designs.design import Design
 from .equation import FAILED_RUNS, Equation, Root
 from .result import Errors, ZEstimate
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from .. import _axes
 from .._types import Floats
-from .design import Design
-from .steps import Regression, add_steps
+from .additive.steps import AdditiveFit, add_steps
+from .designs.design import Design
 
 _MOST_GRID_LINES = 40
 _MOST_EFFECTS = 8
@@ -54,7 +54,7 @@ def plot_effects(
         )
     basis, names = design._basis, _input_names(design)
     heights, residuals = basis.regress(influence[None])
-    fit = add_steps(basis, Regression(heights[0], residuals[0], basis.leverage, []))
+    fit = add_steps(basis, AdditiveFit(heights[0], residuals[0], basis.leverage, []))
     ax = _axes.given_or_new(ax)
     curves = []
     for j, rows in enumerate(basis.order[:, :: len(design) // _MOST_VERTICES + 1]):
@@ -69,7 +69,9 @@ def plot_effects(
     for u, effect, _ in curves[_MOST_EFFECTS:]:
         ax.plot(u, effect, color="0.7", linewidth=0.5, zorder=1)
     labels = [label for _, _, label in curves[:_MOST_EFFECTS]]
-    for text in ax.legend(lines, labels, ncols=2).get_texts():
+    low, high = ax.get_ylim()  # leave room for the legend's rows above the curves
+    ax.set_ylim(low, high + (high - low) * (0.05 + 0.1 * -(-len(lines) // 4)))
+    for text in ax.legend(lines, labels, ncols=4, loc="upper center").get_texts():
         text.set_parse_math(False)
     ax.set_xlabel("input, as a probability")
     ax.set_ylabel(f"main effect on {name}", parse_math=False)

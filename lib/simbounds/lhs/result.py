@@ -13,11 +13,11 @@ from scipy.special import stdtrit
 from .. import _checks
 from .._interval import Interval
 from .._types import Floats, Ints, Mask
-from .covariance import effective_degrees_of_freedom
+from .additive.covariance import effective_degrees_of_freedom
 from .delta import depends_on, linearize
-from .design import Design
+from .designs.design import Design
 from .equation import parameter_names
-from .order_statistics import SampleQuantile
+from .equations.order_statistics import SampleQuantile
 
 _UNSEEN_EFFECT = 4 / 3  # in standard deviations of one run
 
@@ -122,7 +122,8 @@ class ZEstimate:
         are order statistics instead, and may be infinite.
 
         An output with one value in every run looks like a rare event that no run has
-        hit. Its mean and variance, and functions of them, get unbounded intervals.
+        hit. Its mean, variance and regressions, and functions of them, get unbounded
+        intervals.
 
         A sample can look additive by chance, so under a Latin hypercube the half-width
         is at least :math:`-\frac43 \log(\alpha)\,s/n`, about :math:`4s/n` at 95%, where
@@ -178,7 +179,10 @@ class ZEstimate:
         names: Sequence[Hashable] | None = None,
     ) -> "ZEstimate":
         r"""The fit of :math:`g(\theta)`, with covariance
-        :math:`\dot g\, \Sigma\, \dot g^\mathsf{T}` (:prf:ref:`thm-delta-method`).
+        :math:`J \hat V J^\mathsf{T} / n`.
+
+        :math:`J` is the Jacobian of `g`, which is the :math:`\phi` of
+        :prf:ref:`thm-delta-method`.
 
         Parameters
         ----------

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import lapack
 
-from .. import _checks
-from .._errors import ConvergenceError
-from .._types import Floats, Mask
-from .equation import Equation
+from ... import _checks
+from ..._errors import ConvergenceError
+from ..._types import Floats, Mask
+from ..equation import Equation
 from .regressors import Regression
 
 _MAX_ITERATIONS = 100
@@ -28,7 +28,7 @@ class Family(NamedTuple):
 
 
 def _binomial(y: Floats, predictor: Floats) -> tuple[Floats, Floats]:
-    odds = np.exp(np.clip(predictor, -700, 700))
+    odds = np.exp(predictor.clip(-700, 700))
     failure = 1 / (1 + odds)
     success = odds * failure
     # Unlike y - success, this doesn't round to 0 as the fit separates the data.
@@ -97,8 +97,8 @@ class _Generalized(Regression):
                 "predict some outputs perfectly, so a coefficient runs off to "
                 "infinity. Drop or merge those regressors, or add runs"
             )
-        coordinates, score, hessian = found
-        sensitivity = self._to_coefficients @ np.linalg.inv(hessian / len(score))
+        coordinates, score, factor = found
+        sensitivity = lapack.dpotrs(factor, len(score) * self._to_coefficients.T)[0].T
         influence = sensitivity @ self._basis
         influence *= score
         return self._to_coefficients @ coordinates, influence
@@ -107,8 +107,8 @@ class _Generalized(Regression):
 def _newton(
     family: Family, basis: Floats, y: Floats
 ) -> tuple[Floats, Floats, Floats] | None:
-    """The minimum of the loss, with the scores and the Hessian there, if it has one."""
-    coordinates = family.link(y.mean()) * basis.mean(axis=1)
+    """The loss's minimum, if any, with the scores and the Hessian's Cholesky factor."""
+    coordinates = family.link(y.sum() / len(y)) / len(y) * basis.sum(axis=1)
     score, weight = family.derivatives(y, coordinates @ basis)
     gradient, weighted = basis @ score, np.empty_like(basis)
     for _ in range(_MAX_ITERATIONS):
@@ -121,7 +121,7 @@ def _newton(
             # Along a separating direction the curvature vanishes, and the gradient
             # can drown in the rounding of the other rows.
             flat = lapack.dpocon(factor, hessian.trace())[0] < 1e-13
-            return None if flat else (coordinates + step, score, hessian)
+            return None if flat else (coordinates + step, score, factor)
         step *= min(1, 10 / length)
         slope = gradient @ step
         for _ in range(60):
@@ -135,10 +135,11 @@ def _newton(
 
 
 def least_squares(X: ArrayLike, y: ArrayLike, *, intercept: bool = True) -> Equation:
-    r"""Linear regression, :math:`\psi_\theta = x\,(y - x^\mathsf{T}\theta)`.
+    r"""Linear regression, :math:`\psi_\theta = v\,(y - v^\mathsf{T}\theta)`.
 
-    The parameter is the best linear approximation to the model under the inputs'
-    distribution. The model needn't be linear (:prf:ref:`thm-z-clt`).
+    Here :math:`v` holds a run's regressors. The parameter is the best linear
+    approximation to the model under the inputs' distribution. The model needn't be
+    linear (:prf:ref:`thm-z-clt`).
 
     Parameters
     ----------
@@ -162,11 +163,13 @@ def least_squares(X: ArrayLike, y: ArrayLike, *, intercept: bool = True) -> Equa
 
 
 def glm(X: ArrayLike, y: ArrayLike, family: str, *, intercept: bool = True) -> Equation:
-    r"""A generalized linear model, :math:`\psi_\theta = x\,(y - \mu)\,\mu' / V(\mu)`.
+    r"""A generalized linear model,
+    :math:`\psi_\theta = v\,(y - \mu)\,\mu' / s^2(\mu)`.
 
-    Here :math:`\mu` is the inverse link at :math:`x^\mathsf{T}\theta`, and :math:`V` is
-    the family's variance function. The standard errors hold whether or not the family
-    describes the data (:prf:ref:`thm-z-clt`).
+    Here :math:`v` holds a run's regressors, :math:`\mu` is the inverse link at
+    :math:`v^\mathsf{T}\theta`, and :math:`s^2` is the family's variance function. The
+    standard errors hold whether or not the family describes the data
+    (:prf:ref:`thm-z-clt`).
 
     Parameters
     ----------

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from .._types import Floats
+from ..._types import Floats
 from .differences import Point, System, positive
 from .linear import Slope
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from .._types import Floats, Ints
+from ..._types import Floats, Ints
 
 # Points keep this far inside their strata, so that rounding never moves one out.
 MARGIN = 2.0**-50

@@ -7,7 +7,7 @@ from numba import njit
 from scipy.linalg import lapack
 from scipy.special import stdtrit
 
-from .._types import Floats
+from ..._types import Floats
 from .basis import AdditiveBasis
 from .spline_kernels import Rows
 
@@ -26,7 +26,7 @@ class Step(NamedTuple):
     height: float
 
 
-class Regression(NamedTuple):
+class AdditiveFit(NamedTuple):
     """The additive fit to one output."""
 
     heights: Floats
@@ -85,7 +85,7 @@ def find_step(basis: AdditiveBasis, residual: Floats) -> tuple[int, float] | Non
     return None if j < 0 else (j, float(basis.values[j, basis.order[j, rank - 1]]))
 
 
-def add_steps(basis: AdditiveBasis, fit: Regression) -> Regression:
+def add_steps(basis: AdditiveBasis, fit: AdditiveFit) -> AdditiveFit:
     """Add steps to a fit, one at a time, while the evidence for them is strong."""
     start = fit
     places: list[tuple[int, float]] = []
@@ -99,8 +99,8 @@ def add_steps(basis: AdditiveBasis, fit: Regression) -> Regression:
 
 
 def _with_steps(
-    basis: AdditiveBasis, fit: Regression, places: list[tuple[int, float]]
-) -> Regression | None:
+    basis: AdditiveBasis, fit: AdditiveFit, places: list[tuple[int, float]]
+) -> AdditiveFit | None:
     """Least squares with these steps as well, unless the last might be chance."""
     indicators = np.array([basis.values[j] > t for j, t in places], dtype=float)
     smooth, rough = basis.regress(indicators)
@@ -110,7 +110,7 @@ def _with_steps(
         return None
     loadings = directions @ fit.residual
     residual = fit.residual - loadings @ directions
-    leverage = fit.leverage + np.einsum("ki,ki->i", directions, directions)
+    leverage = fit.leverage + sum(directions**2)
     variance = _local_variance(residual, leverage, directions[-1])
     spare = max(len(residual) - basis.dimension - len(places), 1)
     critical = stdtrit(spare, _FALSE_STEP / basis.order.size)
@@ -119,7 +119,7 @@ def _with_steps(
     jumps = lapack.dtrtrs(triangle, loadings)[0]
     steps = [Step(*place, jump) for place, jump in zip(places, jumps, strict=True)]
     heights = fit.heights - (smooth.T @ jumps).T
-    return Regression(heights, residual, leverage, steps)
+    return AdditiveFit(heights, residual, leverage, steps)
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc"})

@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import lapack
 
-from .. import _checks
-from .._types import Floats
-from .equation import (
+from ... import _checks
+from ..._types import Floats, Mask
+from ..equation import (
     Equation,
     Outputs,
     Root,
+    constant_rows,
     index_of,
     require_room,
     require_spare_rows,
@@ -53,6 +54,10 @@ class Regression(Equation):
         """The coefficients of one output, and their influence values."""
         raise NotImplementedError
 
+    def _unvaried(self) -> Mask:
+        """The outputs whose fit could be hiding a rare event."""
+        return constant_rows(self._outputs.values)
+
     def _project(self, y: Floats) -> tuple[Floats, Floats]:
         """The least-squares coordinates of `y`, and its residual."""
         coordinates = self._basis @ y / len(y)
@@ -72,7 +77,8 @@ class Regression(Equation):
             fits[0] if len(fits) == 1 else map(np.concatenate, zip(*fits, strict=True))
         )
         fitted = np.full(len(estimate), len(self._basis))
-        return Root(estimate, influence, fitted, index=self._index)
+        unvaried = self._unvaried().repeat(len(self._basis))
+        return Root(estimate, influence, fitted, {}, self._index, unvaried)
 
 
 def orthogonalize(X: Floats, terms: list[object]) -> tuple[Floats, Floats]:
@@ -110,7 +116,7 @@ def orthogonalize(X: Floats, terms: list[object]) -> tuple[Floats, Floats]:
     return columns, inverse
 
 
-def _require_independent(independent: np.ndarray, terms: list[object]) -> None:
+def _require_independent(independent: Mask, terms: list[object]) -> None:
     if not independent.all():
         term = terms[int(independent.argmin())]
         hint = " (an intercept is added unless intercept=False)" * (

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from .. import _checks
-from .._inputs import Inputs, as_inputs
-from .._types import Floats, Ints
-from .equation import FAILED_RUNS
+from ... import _checks
+from ..._inputs import Inputs, as_inputs
+from ..._types import Floats, Ints
+from ..equation import FAILED_RUNS
 from .latin_check import replicate_numbers, rounding, snap_to_strata
 from .table_inputs import JOINT, describe, rebuild
 
@@ -51,18 +51,19 @@ def write(saved: Saved) -> Any:
 def read(frame: Any, inputs: Any) -> Saved:
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"frame must be a pandas DataFrame, not {type(frame).__name__}")
-    version = _column(frame, "lhs_format").dropna()
+    text = [str(label) for label in frame.columns]
+    version = frame.iloc[:, _place(text, "lhs_format")].dropna()
     if len(version) and not (pd.to_numeric(version, errors="coerce") == FORMAT).any():
         raise ValueError(
             f"the table has lhs_format {version.iloc[0]}, and this release reads "
             f"{FORMAT}; upgrade simbounds"
         )
-    headers = _unit_headers(frame)
+    headers = _unit_headers(text)
     d = len(headers)
     named = headers[0][3] is not None
     names = [header[3] if named else f"x{j}" for j, header in enumerate(headers)]
     wanted = [*names, *(header[0] for header in headers), *_COUNTERS]
-    table = pd.concat([_column(frame, name) for name in wanted], axis=1)
+    table = frame.iloc[:, [_place(text, name) for name in wanted]]
     table = table[table.notna().any(axis=1).to_numpy()]  # spreadsheets add blank rows
     values = np.array(
         [
@@ -84,19 +85,18 @@ def read(frame: Any, inputs: Any) -> Saved:
     return Saved(unit, points, replicate, labels, known, joint, table.index)
 
 
-def _column(frame: Any, name: str) -> Any:
-    places = [k for k, label in enumerate(frame.columns) if str(label) == name]
-    if len(places) != 1:
+def _place(labels: list[str], name: str) -> int:
+    if (count := labels.count(name)) != 1:
         raise ValueError(
-            f"the table needs one column {name!r}, and has {len(places)}. Keep all the "
+            f"the table needs one column {name!r}, and has {count}. Keep all the "
             "columns of Design.to_frame under their own names, and check the "
             "separator; for a design made elsewhere, use Design.from_points"
         )
-    return frame.iloc[:, places[0]]
+    return labels.index(name)
 
 
-def _unit_headers(frame: Any) -> list[re.Match[str]]:
-    matches = (_HEADER.fullmatch(str(label)) for label in frame.columns)
+def _unit_headers(labels: list[str]) -> list[re.Match[str]]:
+    matches = map(_HEADER.fullmatch, labels)
     headers = sorted(filter(None, matches), key=lambda header: int(header[1]))
     found = [(int(header[1]), int(header[2])) for header in headers]
     if not found or found != [(j + 1, len(found)) for j in range(len(found))]:

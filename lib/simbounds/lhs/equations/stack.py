@@ -4,8 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from .._types import Floats
-from .equation import Equation, Root, require_room
+from ..._types import Floats
+from ..equation import Equation, Root, require_room
 
 
 class _Stack(Equation):

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from scipy.linalg import lapack
 
-from .._types import Floats
+from ..._types import Floats
 
 
 class Slope(NamedTuple):

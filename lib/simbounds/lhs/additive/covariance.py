@@ -3,9 +3,9 @@
 import numpy as np
 from numba import njit
 
-from .._types import Floats
+from ..._types import Floats
 from .basis import AdditiveBasis
-from .steps import Regression, add_steps
+from .steps import AdditiveFit, add_steps
 
 _LEAST_FREEDOM = 0.25  # of a row, 1 - leverage, so that no weight is huge
 
@@ -25,7 +25,7 @@ def additive_deviations(
     weights *= scale
     jumps: dict[tuple[int, float], Floats] = {}
     for c, residual in enumerate(terms[:, :n]):
-        fit = add_steps(basis, Regression(heights[c], residual, basis.leverage, []))
+        fit = add_steps(basis, AdditiveFit(heights[c], residual, basis.leverage, []))
         if not fit.steps:
             residual *= weights
             continue

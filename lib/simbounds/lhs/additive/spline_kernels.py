@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from .._types import Floats, Ints
+from ..._types import Floats, Ints
 from .simd import add_four, load_four
 
 Rows = NDArray[np.uint32]

@@ -7,12 +7,12 @@ from itertools import chain
 
 import numpy as np
 
-from .._checks import Names
-from .._errors import ConvergenceError
-from .._types import Floats
+from ..._checks import Names
+from ..._errors import ConvergenceError
+from ..._types import Floats
+from ..equation import Equation, Root, constant_rows
 from .diagnosis import is_root, no_root
 from .differences import Point, System, positive
-from .equation import Equation, Root, constant_rows
 from .linear import Slope
 from .newton import newton
 from .scoring import approach

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import first_rows
-from .._inputs import Gaussian, Independent, Inputs
-from .._types import Floats, Ints
+from ..._checks import first_rows
+from ..._inputs import Gaussian, Independent, Inputs
+from ..._types import Floats, Ints
 from .sampling import into_strata
 
 _SAMPLE = 200  # values enough to tell how a column was rounded

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _checks
-from .._inputs import Gaussian, Inputs, InputsLike, as_inputs
-from .._random import stream
-from .._types import Floats, Ints, Seed
+from ... import _checks
+from ..._inputs import Gaussian, Inputs, InputsLike, as_inputs
+from ..._random import stream
+from ..._types import Floats, Ints, Seed
+from ..equation import FAILED_RUNS, MAX_ENTRIES, index_of
 from . import sampling
-from .equation import FAILED_RUNS, MAX_ENTRIES, index_of
 
 if TYPE_CHECKING:
-    from .basis import AdditiveBasis
+    from ..additive.basis import AdditiveBasis
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -161,7 +161,7 @@ class Design:
         `columns` gives them by name or position; the default is the first two. Returns
         the Matplotlib axes.
         """
-        from .plots import plot_design
+        from ..plots import plot_design
 
         return plot_design(self, ax, columns)
 
@@ -205,8 +205,8 @@ class Design:
         """The space for main effects, or None if the design is too small for one."""
         from scipy.special import ndtri
 
-        from .basis import AdditiveBasis, piece_count
-        from .spline_kernels import rows_by_stratum
+        from ..additive.basis import AdditiveBasis, piece_count
+        from ..additive.spline_kernels import rows_by_stratum
 
         pieces = piece_count(len(self), self.unit.shape[1], self.replicates)
         if not pieces:
@@ -230,7 +230,7 @@ def _by_coordinate(rows: Floats) -> Floats:
 def latin_hypercube(
     n: int, inputs: InputsLike, *, replicates: int = 1, rng: Seed = None
 ) -> Design:
-    r"""Draw a Latin hypercube, :math:`X_{ij} = F_j^{-1}((\pi_j(i) - U_{ij})/n)`.
+    r"""Draw a Latin hypercube, :math:`z_{ij} = F_j^{-1}((\pi_j(i) - U_{ij})/n)`.
 
     The permutations :math:`\pi_j` and the uniforms :math:`U_{ij}` are independent.
     Averages over the rows are unbiased, and lose the variance of the main effects

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import lapack
 
-from .. import _checks
-from .._errors import ConvergenceError
-from .._types import Floats
-from .equation import Equation
+from ... import _checks
+from ..._errors import ConvergenceError
+from ..._types import Floats, Mask
+from ..equation import Equation
 from .regressors import Regression
 
 _MAX_ITERATIONS = 500
@@ -72,6 +72,10 @@ class _Huber(Regression):
                 (state.clipped**2 - self._target / n) / 2
             )
         return estimate, influence
+
+    def _unvaried(self) -> Mask:
+        # A fitted scale would be 0, and then rare events don't move the coefficients.
+        return super()._unvaried() & (self._scale is not None)
 
     def _state(self, y: Floats, coordinates: Floats, scale: float) -> State:
         residual = (y - coordinates @ self._basis) / scale
@@ -147,10 +151,11 @@ def huber(
     scale: float | None = None,
 ) -> Equation:
     r"""Robust regression,
-    :math:`\psi_\theta = x\,[y - x^\mathsf{T}\theta]_{-c\sigma}^{c\sigma}`.
+    :math:`\psi_\beta = v\,[y - v^\mathsf{T}\beta]_{-c\tau}^{c\tau}`.
 
-    The brackets clip the residual, so that a few wild outputs can't drag the fit. The
-    limit is that of :prf:ref:`cor-nonsmooth-huber`.
+    Here :math:`v` holds a run's regressors. The brackets clip the residual, so that a
+    few wild outputs can't drag the fit. The limit is that of
+    :prf:ref:`cor-nonsmooth-huber`.
 
     Parameters
     ----------
@@ -159,7 +164,7 @@ def huber(
     threshold
         The constant :math:`c`. The default is 95% efficient for normal errors.
     scale
-        The scale :math:`\sigma`, in the units of `y`. By default it is fitted with the
+        The scale :math:`\tau`, in the units of `y`. By default it is fitted with the
         coefficients, by Huber's Proposal 2, and the covariance allows for its error.
 
     Examples

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _checks
-from .._types import Floats
-from .equation import (
+from ... import _checks
+from ..._types import Floats
+from ..equation import (
     Equation,
     Outputs,
     Root,

@@ -3,9 +3,9 @@
 import numpy as np
 from numba import njit
 
-from .._checks import Names
-from .._errors import ConvergenceError
-from .._types import Floats
+from ..._checks import Names
+from ..._errors import ConvergenceError
+from ..._types import Floats
 from .differences import Point, System
 from .linear import Slope, equilibrate
 

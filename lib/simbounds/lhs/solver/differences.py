@@ -6,9 +6,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
-from .. import _checks
-from .._types import Floats
-from .equation import FAILED_RUNS, Equation, index_of, require_spare_rows
+from ... import _checks
+from ..._types import Floats
+from ..equation import FAILED_RUNS, Equation, index_of, require_spare_rows
 from .linear import Slope, invert
 
 CHANGE = 3e-8  # the relative change in ψ that a forward difference aims at

@@ -1,0 +1,1 @@
+"""The additive fit, from which one design's covariance is estimated."""

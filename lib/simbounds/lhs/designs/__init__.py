@@ -1,0 +1,1 @@
+"""Latin hypercubes: drawing, checking and saving them."""

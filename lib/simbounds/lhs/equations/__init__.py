@@ -1,0 +1,1 @@
+"""The built-in estimating equations, each with its own quick solution."""

@@ -1,0 +1,1 @@
+"""Finds and verifies a root of a user's own equation."""
