@@ -125,8 +125,8 @@ def separate_leverages(left: Pieces, weight: Fractions, gram: Floats) -> Floats:
     """The leverages if the inputs were orthogonal: 1/n, plus each one's share."""
     d, n = left.shape
     size = len(gram) // d
-    leverage = np.full(n, (1 - d) / n)
-    pivots, quadratics = np.empty(size), np.empty((size, 3))
+    leverage = np.zeros(n)
+    pivots, quadratics = np.zeros(size), np.zeros((size, 3))
     for j in range(d):
         # One input's block is tridiagonal, so two sweeps give that band of its inverse.
         block = gram[j * size :, j * size :]
@@ -137,13 +137,14 @@ def separate_leverages(left: Pieces, weight: Fractions, gram: Floats) -> Floats:
         for a in range(size - 2, -1, -1):
             across = -block[a, a + 1] / pivots[a] * end
             start = (1 - block[a, a + 1] * across) / pivots[a]
-            quadratics[a] = start, 2 * (across - start), start - 2 * across + end
+            quadratics[a, 0] = start - (j > 0) / n  # the constant counts only once
+            quadratics[a, 1] = 2 * (across - start)
+            quadratics[a, 2] = start - 2 * across + end
             end = start
         for i in range(n):
             a, u = left[j, i], weight[j, i]
-            leverage[i] += quadratics[a, 0] + u * (
-                quadratics[a, 1] + u * quadratics[a, 2]
-            )
+            slope = quadratics[a, 1] + u * quadratics[a, 2]
+            leverage[i] += quadratics[a, 0] + u * slope
     return leverage
 
 
@@ -155,25 +156,24 @@ def hat_sums(left: Pieces, weight: Fractions, y: Floats, size: int) -> Floats:
     four = np.zeros((_BLOCK, 4))
     for first in range(0, q, 4):
         lanes = min(4, q - first)
-        moments = np.zeros((d, size, 2, 4))  # the sums of y and of weight * y
+        moments = np.zeros(
+            (d, 2 * size, 4)
+        )  # for each piece, the sums of y and weight * y
         for start in range(0, n, _BLOCK):
             count = min(_BLOCK, n - start)
             _interleave(y, first, lanes, start, count, four)
             for j in range(d):
-                pieces, fractions, table = (
-                    left[j, start:],
-                    weight[j, start:],
-                    moments[j],
-                )
+                pieces, fractions = left[j, start:], weight[j, start:]
                 for i in range(count):
-                    values, place = load_four(four, 4 * i), 8 * pieces[i]
-                    add_four(table, place, 1.0, values)
-                    add_four(table, place + 4, fractions[i], values)
+                    values, place = load_four(four, 4 * i), 8 * (j * size + pieces[i])
+                    add_four(moments, place, 1.0, values)
+                    add_four(moments, place + 4, fractions[i], values)
         for c in range(lanes):
             for j in range(d):
                 for a in range(size - 1):
-                    sums[first + c, j, a] += moments[j, a, 0, c] - moments[j, a, 1, c]
-                    sums[first + c, j, a + 1] += moments[j, a, 1, c]
+                    plain, weighted = moments[j, 2 * a, c], moments[j, 2 * a + 1, c]
+                    sums[first + c, j, a] += plain - weighted
+                    sums[first + c, j, a + 1] += weighted
     return sums
 
 
@@ -184,14 +184,14 @@ def subtract_splines(
     """Write `y`, less the splines with these heights, to the first columns of `out`."""
     (q, d, size), n = heights.shape, y.shape[1]
     four = np.zeros((_BLOCK, 4))
-    lines = np.zeros((d, size, 2, 4))  # minus the start and the rise of each piece
+    lines = np.zeros((d, 2 * size, 4))  # minus the start and the rise of each piece
     for first in range(0, q, 4):
         lanes = min(4, q - first)
         for c in range(lanes):
             for j in range(d):
                 for a in range(size - 1):
                     low, high = heights[first + c, j, a], heights[first + c, j, a + 1]
-                    lines[j, a, 0, c], lines[j, a, 1, c] = -low, low - high
+                    lines[j, 2 * a, c], lines[j, 2 * a + 1, c] = -low, low - high
         for start in range(0, n, _BLOCK):
             count = min(_BLOCK, n - start)
             _interleave(y, first, lanes, start, count, four)
