@@ -9,8 +9,8 @@ from scipy import integrate, stats
 from scipy.stats import qmc
 
 import simbounds as sb
-from simbounds.nets import kernels
 from simbounds.nets.blocks import Blocks
+from simbounds.nets.digits import to_float
 from simbounds.nets.nets import RANDOMIZATIONS, Nets
 from simbounds.nets.sobol import sobol_columns
 
@@ -121,8 +121,8 @@ def test_nested_scramble_has_the_variance_of_stratified_sampling():
 
 
 def test_the_extreme_words_stay_inside_the_interval():
-    assert kernels.to_float(np.uint64(0)) == 2.0**-53
-    assert kernels.to_float(np.uint64(2**64 - 1)) == 1 - 2.0**-53
+    assert to_float(np.uint64(0)) == 2.0**-53
+    assert to_float(np.uint64(2**64 - 1)) == 1 - 2.0**-53
 
 
 @every_randomization

@@ -30,6 +30,15 @@ def test_it_stops_at_the_first_size_that_meets_every_tolerance(atol, rtol, level
     assert not met(sb.integrate(f, 2, n=result.n // 2, **options))
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_a_tolerance_just_above_an_intervals_reach_stops_there(seed):
+    def smooth(x):
+        return np.exp(x.sum(axis=1))
+
+    atol = 1.001 * reach(sb.integrate(smooth, 3, n=512, rng=seed))
+    assert sb.integrate(smooth, 3, atol=atol, rng=seed).n <= 512
+
+
 def test_no_point_is_evaluated_twice():
     kept = []
     result = sb.integrate(lambda x: kept.append(x) or f(x), 2, rtol=1e-5, rng=2)

@@ -8,8 +8,8 @@ import numba
 import numpy as np
 
 from .._types import Floats
-from .digits import Words
-from .kernels import point_digits, to_float
+from .digits import Words, to_float
+from .gray_code import point_digits
 from .nets import Nets
 
 

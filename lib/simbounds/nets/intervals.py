@@ -4,14 +4,13 @@ import numpy as np
 from scipy import special
 
 from .._types import Floats, Mask
-from .tally import Tally
+from .tally import TINY, Tally
 
 # Each end lies WIDENING ± LEAN of Student's half-widths from the mean: at least one.
 WIDENING = 1.55
 LEAN = 0.55
 MIN_HITS = 5
 ROUNDING = 4 * np.finfo(float).eps
-_TINY = np.finfo(float).tiny
 
 
 def interval(tally: Tally, level: float) -> tuple[Floats, Floats]:
@@ -19,11 +18,8 @@ def interval(tally: Tally, level: float) -> tuple[Floats, Floats]:
     estimates, replicates = tally.estimates, tally.replicates
     if replicates == 1:
         return np.full(len(estimates), -np.inf), np.full(len(estimates), np.inf)
-    # Rounding can put the mean of equal values just beside them.
-    mean = np.clip(estimates.mean(axis=1), tally.lowest, tally.highest)
     median = middle(estimates)
-    error, skewness = error_and_skewness(estimates - mean[:, None])
-    half = special.stdtrit(replicates - 1, (1 + level) / 2) * error
+    mean, half, skewness = student(tally, level)
     lean = LEAN * np.clip(2 * skewness + lopsidedness(tally, mean), -1, 1)
 
     # An outcome with this chance escapes every replicate with chance (1 - level) / 2.
@@ -42,18 +38,22 @@ def middle(estimates: Floats) -> Floats:
     return (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2
 
 
-def error_and_skewness(deviations: Floats) -> tuple[Floats, Floats]:
-    """The standard error and the skewness of the mean of the replicates."""
-    replicates = deviations.shape[1]
+def student(tally: Tally, level: float) -> tuple[Floats, Floats, Floats]:
+    """The mean of the replicates, Student's half-width, and the mean's skewness."""
+    estimates, replicates = tally.estimates, tally.replicates
+    # Rounding can put the mean of equal values just beside them.
+    mean = np.clip(estimates.mean(axis=1), tally.lowest, tally.highest)
+    deviations = estimates - mean[:, None]
     norm = np.hypot.reduce(deviations, axis=1)  # squares could overflow or underflow
-    unit = deviations / (norm[:, None] + _TINY)
-    return norm / np.sqrt(replicates * (replicates - 1)), (unit**3).sum(axis=1)
+    error = norm / np.sqrt(replicates * (replicates - 1))
+    half = special.stdtrit(replicates - 1, (1 + level) / 2) * error
+    return mean, half, ((deviations / (norm[:, None] + TINY)) ** 3).sum(axis=1)
 
 
 def lopsidedness(tally: Tally, mean: Floats) -> Floats:
     """Near 1 if the integrand's values have a long upper tail, and -1 if a lower."""
     above, below = tally.highest - mean, mean - tally.lowest
-    return (above - below) / (tally.highest - tally.lowest + _TINY)
+    return (above - below) / (tally.highest - tally.lowest + TINY)
 
 
 def too_few_hits(tally: Tally, mean: Floats) -> Mask:
@@ -61,7 +61,7 @@ def too_few_hits(tally: Tally, mean: Floats) -> Mask:
     extent = tally.highest - tally.lowest
     nearer = np.minimum(tally.highest - mean, mean - tally.lowest)
     # For an indicator, this counts the points that took its rarer value.
-    hits = tally.n * tally.replicates * nearer / (extent + _TINY)
+    hits = tally.n * tally.replicates * nearer / (extent + TINY)
     return (extent == 0) | (hits.round() < MIN_HITS)
 
 

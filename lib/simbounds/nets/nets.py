@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import _checks
 from .._types import Floats
-from . import kernels, sobol
+from . import gray_code, scrambles, sobol
 from .digits import Words
 
 RANDOMIZATIONS = ("linear", "complete", "nested")
@@ -41,25 +41,25 @@ class Nets:
         if randomization == "nested":
             self.columns[:] = sobol.sobol_columns(d, m)
             return
-        kernels.random_shifts(keys, self.shifts)
+        scrambles.random_shifts(keys, self.shifts)
         noise = np.empty_like(self.columns)
-        kernels.random_columns(keys, noise)
+        scrambles.random_columns(keys, noise)
         if randomization == "complete":
             self.columns = noise
         else:
-            kernels.scramble_linearly(sobol.sobol_columns(d, m), noise, self.columns)
+            scrambles.scramble_linearly(sobol.sobol_columns(d, m), noise, self.columns)
 
     def points(self, start: int, count: int) -> Floats:
         """`count` points from index `start` on, with shape (replicates, count, d)."""
         replicates, m, d = self.columns.shape
-        b = kernels.batch_bits(d, count)
+        b = gray_code.batch_bits(d, count)
         # Whole batches are written, and the points either side of the run are cut off.
         before = start % (1 << b)
         batches = (before + count + (1 << b) - 1) >> b
         out = np.empty((replicates, batches, d << b))
         if count:
-            kernels.fill_points(self.columns, self.shifts, start - before, b, out)
+            gray_code.fill_points(self.columns, self.shifts, start - before, b, out)
         points = out.reshape(replicates, -1, d)
         if count and self.randomization == "nested":
-            kernels.scramble_nested(self.keys, m, points)
+            scrambles.scramble_nested(self.keys, m, points)
         return points[:, before : before + count]

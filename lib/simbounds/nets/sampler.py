@@ -27,6 +27,7 @@ SHARED_ROWS = 2**11
 # Each block reads a normal vector's d × d matrix once, which this many rows pay for.
 GAUSSIAN_ROWS = 2**8
 TASK_VALUES = 2**24
+TASKS_PER_WORKER = 8
 MAX_TASKS_PER_REPLICATE = 2**10
 MAX_ESTIMATES = 1_000_000
 
@@ -44,15 +45,8 @@ class Sampler:
         self, start: int, count: int, advance: Callable[[int], object]
     ) -> tuple[Tally, Shape]:
         """Tally `count` points of every replicate, and give the shape of one value."""
-        d = self.integrand.inputs.dimension
-        rows = min(BLOCK_ROWS, _power_of_two(BLOCK_VALUES // d))
-        if isinstance(self.integrand.inputs, Gaussian):
-            rows = max(rows, GAUSSIAN_ROWS)
-        group = max(1, min(rows, SHARED_ROWS) // count)
-        rows = min(rows, count)
-        share = min(TASK_VALUES // d, count * len(self.keys) // (8 * self.workers))
-        span = _power_of_two(max(share, rows, count // MAX_TASKS_PER_REPLICATE))
-        span = min(span, count)
+        group, rows = self._block_shape(count)
+        span = self._points_per_task(count, rows)
         piece = max(1, count // PIECES)
         tasks = [
             (self.keys[r : r + group], first, span, rows, piece)
@@ -60,6 +54,7 @@ class Sampler:
             for first in range(start, start + count, span)
         ]
         done = {}
+        # One worker would mean this process, even where a cluster is configured.
         workers = min(self.workers, max(2, len(tasks)))
         results = run_tasks(self._task, tasks, workers=workers, prefer="threads")
         with one_blas_thread(), closing(results):
@@ -74,10 +69,26 @@ class Sampler:
         ]
         return join(replicates, REPLICATES), shape
 
+    def _block_shape(self, count: int) -> tuple[int, int]:
+        """How many replicates share a block, and how many rows each of them has."""
+        inputs = self.integrand.inputs
+        rows = min(BLOCK_ROWS, _power_of_two(BLOCK_VALUES // inputs.dimension))
+        if isinstance(inputs, Gaussian):
+            rows = max(rows, GAUSSIAN_ROWS)
+        return max(1, min(rows, SHARED_ROWS) // count), min(rows, count)
+
+    def _points_per_task(self, count: int, rows: int) -> int:
+        """Few enough to keep every worker busy and the progress bar moving."""
+        share = count * len(self.keys) // (TASKS_PER_WORKER * self.workers)
+        share = min(share, TASK_VALUES // self.integrand.inputs.dimension)
+        fewest = max(rows, count // MAX_TASKS_PER_REPLICATE)
+        return min(_power_of_two(max(share, fewest)), count)
+
     @one_blas_thread()
     def _task(
         self, keys: Words, start: int, span: int, rows: int, piece: int
     ) -> tuple[Tally, Shape]:
+        """Tally `span` points from `start`, `rows` to a block and `piece` to a sum."""
         d = self.integrand.inputs.dimension
         # Once it has freed a large array, glibc stops returning smaller ones to the
         # system. Otherwise f's temporaries can fault in afresh for every block.
@@ -89,8 +100,8 @@ class Sampler:
             values = self.integrand(blocks.at(first))
             estimates = values[0].size * len(self.keys)
             _checks.count(estimates, "outputs × replicates", limit=MAX_ESTIMATES)
-            by_output = np.require(values.T, requirements=("C", "W"))
-            block = tally(by_output.reshape(-1, len(keys), rows), min(piece, rows))
+            by_output = values.T.copy().reshape(-1, len(keys), rows)
+            block = tally(by_output, min(piece, rows))
             if not block.magnitude.max() < MAX_MAGNITUDE:
                 # f may have overwritten its points, so they are drawn again.
                 raise self.integrand.bad_value(blocks.at(first), values)

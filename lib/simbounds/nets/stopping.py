@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from .. import _checks
 from .._errors import ConvergenceError
 from .._types import Floats, Mask
-from .intervals import ROUNDING, interval, middle
+from .intervals import ROUNDING, WIDENING, interval, middle, student
 from .result import Integral
 from .sampler import Sampler, same_shape
 from .tally import POINTS, Tally, join
@@ -58,14 +58,16 @@ def double_until(
     tally, shape = sampler.run(0, n, advance)
     tolerance.check_outputs(len(tally.sums))
     while True:
-        result = Integral(level, tally, shape)
-        low, high = interval(tally, level)
-        failing = unmet(tolerance, tally, low, high)
-        if not failing.any():
-            return result
-        _refuse_rounding(tolerance, result, low, high)
-        if 2 * tally.n > largest_n:
-            raise _exhausted(result, failing, low, high, max_evaluations)
+        last = 2 * tally.n > largest_n
+        if last or not _needs_more(tolerance, tally, level):
+            result = Integral(level, tally, shape)
+            low, high = interval(tally, level)
+            failing = unmet(tolerance, tally, low, high)
+            if not failing.any():
+                return result
+            _refuse_rounding(tolerance, result, low, high)
+            if last:
+                raise _exhausted(result, failing, low, high, max_evaluations)
         more, new_shape = sampler.run(tally.n, tally.n, advance)
         same_shape({shape, new_shape})
         tally = join([tally, more], POINTS)
@@ -76,6 +78,18 @@ def unmet(tolerance: Tolerance, tally: Tally, low: Floats, high: Floats) -> Mask
     estimate = middle(tally.estimates)
     reach = np.maximum(high - estimate, estimate - low)
     return reach > tolerance.at(estimate, tally)
+
+
+def _needs_more(tolerance: Tolerance, tally: Tally, level: float) -> bool:
+    """Whether the spread alone rules out stopping, which spares the search for jumps.
+
+    One end of the interval is at least `WIDENING` half-widths from the estimate.
+    """
+    wanted = tolerance.at(middle(tally.estimates), tally)
+    rounding = ROUNDING * tally.mean_magnitude
+    _, half, _ = student(tally, level)
+    attainable = (wanted >= rounding).all()
+    return bool(attainable and (WIDENING * half > wanted + rounding).any())
 
 
 def _refuse_rounding(

@@ -11,7 +11,7 @@ from .._types import Floats
 # Each replicate is summed in this many consecutive pieces, each itself a shifted net.
 PIECES = 256
 REPLICATES, POINTS = 1, 2
-_TINY = np.finfo(float).tiny
+TINY = np.finfo(float).tiny  # added to a divisor, so that 0 / 0 is 0
 
 
 class Tally(NamedTuple):
@@ -64,7 +64,7 @@ def join(tallies: Sequence[Tally], axis: int, pieces: int = PIECES) -> Tally:
     a, b = join(tallies[:half], axis, pieces), join(tallies[half:], axis, pieces)
     sums = np.concatenate((a.sums, b.sums), axis)
     variation = a.variation + b.variation
-    weight = b.variation / (variation + _TINY)
+    weight = b.variation / (variation + TINY)
     return Tally(
         a.n + b.n if axis == POINTS else a.n,
         sums if sums.shape[2] <= pieces else sums[..., 0::2] + sums[..., 1::2],
@@ -96,7 +96,7 @@ def _scan(values: Floats, sums: Floats, facts: Floats) -> None:
                 repeats += (value == previous) | (value == earlier)
                 change, earlier, previous = abs(value - previous), previous, value
                 variation += change
-                weight = change / (variation + _TINY)
+                weight = change / (variation + TINY)
                 typical_change += weight * (change - typical_change)
             sums[k, s] = total + lost
         facts[0, k], facts[1, k], facts[2, k] = magnitude, lowest, highest
