@@ -1,6 +1,7 @@
 """The simulators against their exact means, and those against reference values."""
 
 import pickle
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -88,3 +89,16 @@ def test_inventory_cost_under_a_steady_demand():
     holding, ordering = 50 * (30 + 5), 49 * (32 + 3 * 50)
     cost = Inventory().cost((10, 55), np.full((2, 100), 25))
     assert cost == pytest.approx([(holding + ordering) / 100] * 2)
+
+
+@pytest.mark.parametrize("paired", [False, True])
+def test_many_points_are_replicated_in_bounded_memory(paired):
+    model, policies = Inventory(), np.tile([17.0, 53.0], (60_000, 1))
+    first = model.replicate(policies[:5], 1, paired=paired, rng=1)
+    tracemalloc.start()
+    y = model.replicate(policies, 1, paired=paired, rng=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 100 * len(policies) / 2  # half of all the demands
+    np.testing.assert_array_equal(y[:5], first)
+    assert (y[-100:] == y[0]).all() == paired

@@ -93,8 +93,8 @@ def keister(d: int) -> IntegrationProblem:
 
     .. math::
 
-        \int_{\mathbb{R}^d} \cos(\|x\|) e^{-\|x\|^2} \, dx \\
-        = \pi^{d/2} \, {}_1F_1(d/2; 1/2; -1/4)
+        &\int_{\mathbb{R}^d} \cos(\|x\|) e^{-\|x\|^2} \, dx \\
+        &\quad= \pi^{d/2} \, {}_1F_1(d/2; 1/2; -1/4)
 
     is the mean of :math:`\pi^{d/2} \cos \|X\|` for independent normal :math:`X_j` of
     variance 1/2. The dimension `d` is at most 1,000.
@@ -126,8 +126,8 @@ def asian_call(
 
     .. math::
 
-        f(W) = e^{-rT} \max\Bigl(\prod_{j=1}^d S_j^{1/d} - K, \, 0\Bigr), \\
-        S_j = S_0 e^{(r - \sigma^2/2) t_j + \sigma W_j},
+        f(W) &= e^{-rT} \max\Bigl(\prod_{j=1}^d S_j^{1/d} - K, \, 0\Bigr), \\
+        S_j &= S_0 e^{(r - \sigma^2/2) t_j + \sigma W_j},
 
     where the inputs :math:`W` are a Brownian path at the times :math:`t_j = jT/d`.
     The average is lognormal, which gives the price in closed form.

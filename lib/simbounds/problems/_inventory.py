@@ -18,12 +18,13 @@ MAX_GAP = 2_000
 
 @dataclass(frozen=True)
 class Inventory(SimulationModel):
-    """The cost per period of an (s, S) policy over 100 periods, starting with stock S.
+    """The cost per period of an :math:`(s, S)` policy over 100 periods.
 
-    A period that opens with stock of at most s orders up to S, for 32 plus 3 a unit,
-    and the order arrives at once. Demand is then Poisson. Each unit left at the end
-    costs 1, and each unit backlogged 5. S − s must be positive and at most 2,000.
-    Call the model as ``model((s, S), rng)`` for one replication.
+    Stock starts at :math:`S`. A period that opens with at most :math:`s` orders up to
+    :math:`S`, for 32 plus 3 a unit, and the order arrives at once. Demand is then
+    Poisson. Each unit left at the end costs 1, and each unit backlogged 5. The gap
+    :math:`S - s` must be positive and at most 2,000. Call the model as
+    ``model((s, S), rng)`` for one replication.
 
     Examples
     --------

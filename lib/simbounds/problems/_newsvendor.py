@@ -16,10 +16,11 @@ COST, PRICE, SALVAGE, SHORTAGE = 3.0, 9.0, 1.0, 1.0
 
 @dataclass(frozen=True)
 class Newsvendor(SimulationModel):
-    r"""The profit :math:`9\min(x, W) + (x - W)_+ - (W - x)_+ - 3x` from ordering x.
+    r"""The profit :math:`9\min(x, W) + (x - W)_+ - (W - x)_+ - 3x` from an order.
 
-    Demand :math:`W` is Weibull with shape 2, by default with scale 50. The mean profit
-    is concave. Call the model as ``model(x, rng)`` for one replication.
+    The order is :math:`x`. Demand :math:`W` is Weibull with shape 2, by default with
+    scale 50. The mean profit is concave. Call the model as ``model(x, rng)`` for one
+    replication.
 
     Examples
     --------

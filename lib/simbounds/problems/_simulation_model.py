@@ -64,10 +64,15 @@ class SimulationModel(ABC):
         y = np.empty((len(x), n))
         width = max(1, _RUNS_PER_BLOCK // max(len(x), 1))
         for start in range(0, n, width):
-            block = y[:, start : start + width]
-            columns = block.shape[1]
-            draws = self._draw(columns if paired else block.size, generator)
-            draws = np.tile(draws, (len(x), 1)) if paired else draws
-            outputs = self._output(np.repeat(x, columns, axis=0), draws)
-            block[:] = outputs.reshape(block.shape)
+            columns = min(width, n - start)
+            common = self._draw(columns, generator) if paired else None
+            for first in range(0, len(x), _RUNS_PER_BLOCK):
+                rows = slice(first, first + _RUNS_PER_BLOCK)
+                runs = np.repeat(x[rows], columns, axis=0)
+                if common is None:
+                    draws = self._draw(len(runs), generator)
+                else:
+                    draws = np.tile(common, (len(runs) // columns, 1))
+                outputs = self._output(runs, draws)
+                y[rows, start : start + width] = outputs.reshape(-1, columns)
         return y

@@ -20,7 +20,7 @@ _SHAPES = {
 
 @dataclass(frozen=True)
 class NoisySurface(SimulationModel):
-    r"""The output :math:`\mu(x) + \sigma Z` on the unit cube, for a standard normal Z.
+    r"""The output :math:`\mu(x) + \sigma Z`, where :math:`Z` is standard normal.
 
     ===========  ===================================================  ========
     `shape`      :math:`\mu(x)`                                       constant
@@ -31,7 +31,8 @@ class NoisySurface(SimulationModel):
     ``"cone"``   :math:`-4 \lVert x - 0.4 \rVert`                     4
     ===========  ===================================================  ========
 
-    `noise` is :math:`\sigma`. Call the model as ``model(x, rng)`` for one replication.
+    The domain is the unit cube, and `noise` is :math:`\sigma`. Call the model as
+    ``model(x, rng)`` for one replication.
 
     Examples
     --------

@@ -40,6 +40,8 @@ def simulate(
 ) -> Floats:
     """Compute ``y[i, r] = model(points[i], stream)`` for each point and replication.
 
+    The result has shape (k,) or (k, p); with ``replications=r``, (k, r) or (k, r, p).
+
     A run's stream depends only on the seed, `i` and `r`, so the result is the
     same on any number of workers and after any interruption. :ref:`ch-simulate`
     explains streams, clusters and checkpoints.
@@ -72,11 +74,6 @@ def simulate(
         It holds points with at most 10⁸ coordinates in all.
     progress
         Show a bar in a terminal or notebook once the call has taken two seconds.
-
-    Returns
-    -------
-    The outputs
-        Shape (k,) or (k, p); with ``replications=r``, (k, r) or (k, r, p).
 
     Raises
     ------
