@@ -201,6 +201,7 @@ def marginals():
         ("100 lognormal", [stats.lognorm(1 / j) for j in range(1, 101)], 12),
         ("300 Weibull", [stats.weibull_min(1 + j / 100) for j in range(300)], 10),
         ("normal, uniform, gamma", [stats.norm(), stats.uniform(), stats.gamma(2)], 14),
+        ("40 beta", [stats.beta(2, 1 + j / 4) for j in range(40)], 8),
     ]:
         ours, peer = best(
             partial(sb.integrate, lambda x: x[:, 0], inputs, n=2**m, rng=1),
@@ -222,8 +223,9 @@ def new_processes():
         "f = q.CustomFun(q.Uniform(net), lambda x: x.sum(-1)); "
         "q.CubQMCRepStudentT(f, abs_tol=1e-3).integrate()"
     )
-    first, peer_first = best(
-        partial(in_new_process, ours), partial(in_new_process, peer), budget=3
+    one_kernel = "from simbounds.nets.digits import to_word; to_word(0.5)"
+    first, peer_first, numba_alone = best(
+        *(partial(in_new_process, code) for code in (ours, peer, one_kernel)), budget=3
     )
     compiling, _ = in_new_process(
         "import os, tempfile; cache = tempfile.TemporaryDirectory(); "
@@ -235,6 +237,7 @@ def new_processes():
     measured = {
         "first integral, kernels cached": duration(first),
         "the same, against QMCPy's (target 1×)": ratio(peer_first / first, 1),
+        "for scale, loading a single cached kernel": duration(numba_alone),
         "first integral, compiling the kernels": duration(compiling),
         "peak memory at d = 100, n = 2²⁴ (target 500 MB)": mark(
             f"{peak:.0f} MB", peak < 500

@@ -67,6 +67,7 @@ def tables():
     yield table(
         "Time per run of a model that does nothing, with the workers already started. "
         "The baseline is a joblib loop with a spawned generator for each run. "
+        "Both spend most of their time in NumPy's seeding of that generator. "
         "The target is 50 µs.",
         [overhead_row(*size) for size in [(100, 1), (100_000, 1), (100_000, 2)]],
     )

@@ -84,13 +84,15 @@ NOTEBOOK = """
 import joblib
 import numpy as np
 from distributed import Client
+from scipy import stats
 import simbounds as sb
 
 class Noise:
     scale = 2
+    law = stats.Normal(mu=3, sigma=2)
 
 def model(x, rng):
-    return x[0] + Noise.scale * rng.normal()
+    return x[0] + Noise.law.icdf(rng.random())
 
 def integrand(x):
     return np.exp(Noise.scale * x).sum(axis=1)
