@@ -143,6 +143,17 @@ def test_outputs_must_not_vary_in_number():
         sb.integrate(lambda x: np.ones((len(x), next(calls))), 2, n=4096)
 
 
+@pytest.mark.parametrize("size", [{"n": 4096}, {"atol": 1e-9, "replicates": 8}])
+def test_the_columns_of_a_frame_must_not_move(size):
+    orders = iter([["a", "b"]])
+
+    def f(x):
+        return pd.DataFrame(x, columns=["a", "b"])[next(orders, ["b", "a"])]
+
+    with pytest.raises(ValueError, match=r"\('a', 'b'\) and \('b', 'a'\)"):
+        sb.integrate(f, 2, **size)
+
+
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf, 1e308])
 def test_a_bad_value_is_shown_with_its_point(bad):
     seen = []
@@ -224,6 +235,7 @@ def test_workers_change_no_bit(backend):
         (path.f, path.inputs, {"n": 512, "replicates": 2}),
         (two_outputs, 2, {"atol": 1e-5}),
         (smooth, [stats.gamma(2, scale=0.1)], {"n": 8, "randomization": "nested"}),
+        (smooth, [stats.beta(2, 3), stats.beta(1, 4)], {"n": 1024}),
     ]
     for f, inputs, options in calls:
         with threadpoolctl.threadpool_limits(2):

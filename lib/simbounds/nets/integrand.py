@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,17 +15,38 @@ from .._types import Floats
 MAX_MAGNITUDE = 1e290
 
 
+class Outputs(NamedTuple):
+    """The shape of f's value at one point, and its column labels if it has any."""
+
+    shape: tuple[int, ...]
+    labels: _checks.Names | None
+
+
+def same_outputs(found: set[Outputs]) -> Outputs:
+    """The one form that all the blocks had."""
+    if len(found) > 1:
+        forms = " and ".join(sorted(str(o.labels or o.shape) for o in found)[:2])
+        raise ValueError(
+            "f must return the same number of outputs on every call, in the same order "
+            f"and with a row for each point, but its rows had the forms {forms}"
+        )
+    return next(iter(found))
+
+
 @dataclass(frozen=True)
 class Integrand:
     f: Callable[[Floats], ArrayLike]
     inputs: Inputs
 
-    def __call__(self, unit: Floats) -> Floats:
+    def __call__(self, unit: Floats) -> tuple[Floats, Outputs]:
         """The values at the rows of `unit`, with shape (b,) or (b, p)."""
         b, d = unit.shape
         if b == d > 1:
             # A square block would hide an integrand that reads points as columns.
-            return np.concatenate([self(unit[: b // 2]), self(unit[b // 2 :])])
+            top, outputs = self(unit[: b // 2])
+            bottom, found = self(unit[b // 2 :])
+            same_outputs({outputs, found})
+            return np.concatenate([top, bottom]), outputs
         points = self.inputs.from_unit(unit)
         try:
             returned = self.f(points)
@@ -34,7 +56,7 @@ class Integrand:
         values = _checks.real_array(returned, "the result of f")
         if values.ndim not in (1, 2) or len(values) != b or not values.size:
             raise ValueError(f"{_contract(b, d)} It returned shape {values.shape}.")
-        return values
+        return values, Outputs(values.shape[1:], _checks.column_labels(returned))
 
     def bad_value(self, unit: Floats, values: Floats) -> ValueError:
         """The error for a block whose values can't be summed."""

@@ -122,7 +122,8 @@ def integrate(
     if atol is not None or rtol is not None:
         raise ValueError("pass either n or tolerances (atol, rtol), not both")
     with progress_bar(n * replicates, "point", show=progress) as bar:
-        return Integral(level, *sampler.run(0, n, bar.update))
+        tally, outputs = sampler.run(0, n, bar.update)
+    return Integral(level, tally, outputs.shape)
 
 
 def _checked_size(value: Any) -> int:

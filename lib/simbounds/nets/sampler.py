@@ -16,7 +16,7 @@ from .._inputs import Gaussian
 from .._parallel import run_tasks
 from .blocks import Blocks
 from .digits import Words
-from .integrand import MAX_MAGNITUDE, Integrand
+from .integrand import MAX_MAGNITUDE, Integrand, Outputs, same_outputs
 from .nets import Nets
 from .tally import PIECES, POINTS, REPLICATES, Tally, join, tally
 
@@ -31,8 +31,6 @@ TASKS_PER_WORKER = 8
 MAX_TASKS_PER_REPLICATE = 2**10
 MAX_ESTIMATES = 1_000_000
 
-Shape = tuple[int, ...]
-
 
 @dataclass(frozen=True)
 class Sampler:
@@ -43,8 +41,8 @@ class Sampler:
 
     def run(
         self, start: int, count: int, advance: Callable[[int], object]
-    ) -> tuple[Tally, Shape]:
-        """Tally `count` points of every replicate, and give the shape of one value."""
+    ) -> tuple[Tally, Outputs]:
+        """Tally `count` points of every replicate, and say what form a value has."""
         group, rows = self._block_shape(count)
         span = self._points_per_task(count, rows)
         piece = max(1, count // PIECES)
@@ -61,13 +59,13 @@ class Sampler:
             for index, result in results:
                 done[index] = result
                 advance(len(tasks[index][0]) * span)
-        shape = same_shape({shape for _, shape in done.values()})
+        outputs = same_outputs({found for _, found in done.values()})
         spans = count // span
         replicates = [
             join([done[first + s][0] for s in range(spans)], POINTS)
             for first in range(0, len(tasks), spans)
         ]
-        return join(replicates, REPLICATES), shape
+        return join(replicates, REPLICATES), outputs
 
     def _block_shape(self, count: int) -> tuple[int, int]:
         """How many replicates share a block, and how many rows each of them has."""
@@ -87,7 +85,7 @@ class Sampler:
     @one_blas_thread()
     def _task(
         self, keys: Words, start: int, span: int, rows: int, piece: int
-    ) -> tuple[Tally, Shape]:
+    ) -> tuple[Tally, Outputs]:
         """Tally `span` points from `start`, `rows` to a block and `piece` to a sum."""
         d = self.integrand.inputs.dimension
         # Once it has freed a large array, glibc stops returning smaller ones to the
@@ -95,9 +93,9 @@ class Sampler:
         np.empty(16 * BLOCK_VALUES)
         nets = Nets(keys, d, (start + span - 1).bit_length(), self.randomization)
         blocks = Blocks(nets, rows)
-        tallies, shapes = [], set()
+        tallies, found = [], set()
         for first in range(start, start + span, rows):
-            values = self.integrand(blocks.at(first))
+            values, outputs = self.integrand(blocks.at(first))
             estimates = values[0].size * len(self.keys)
             _checks.count(estimates, "outputs × replicates", limit=MAX_ESTIMATES)
             by_output = values.T.copy().reshape(-1, len(keys), rows)
@@ -106,18 +104,9 @@ class Sampler:
                 # f may have overwritten its points, so they are drawn again.
                 raise self.integrand.bad_value(blocks.at(first), values)
             tallies.append(block)
-            shapes.add(values.shape[1:])
-        shape = same_shape(shapes)
-        return join(tallies, POINTS, max(1, span // piece)), shape
-
-
-def same_shape(shapes: set[Shape]) -> Shape:
-    if len(shapes) > 1:
-        raise ValueError(
-            "f must return the same number of outputs on every call, with a row for "
-            f"each point, but its rows had the shapes {sorted(shapes)}"
-        )
-    return next(iter(shapes))
+            found.add(outputs)
+        outputs = same_outputs(found)
+        return join(tallies, POINTS, max(1, span // piece)), outputs
 
 
 def _power_of_two(limit: int) -> int:

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 from .. import _checks
 from .._errors import ConvergenceError
 from .._types import Floats, Mask
+from .integrand import same_outputs
 from .intervals import ROUNDING, WIDENING, interval, middle, student
 from .result import Integral
-from .sampler import Sampler, same_shape
+from .sampler import Sampler
 from .tally import POINTS, Tally, join
 
 FIRST_N = 256
@@ -55,12 +56,12 @@ def double_until(
     """The result at the first size at which no output is `unmet`."""
     largest_n = max_evaluations // len(sampler.keys)
     n = min(FIRST_N, 1 << largest_n.bit_length() - 1)
-    tally, shape = sampler.run(0, n, advance)
+    tally, outputs = sampler.run(0, n, advance)
     tolerance.check_outputs(len(tally.sums))
     while True:
         last = 2 * tally.n > largest_n
         if last or not _needs_more(tolerance, tally, level):
-            result = Integral(level, tally, shape)
+            result = Integral(level, tally, outputs.shape)
             low, high = interval(tally, level)
             failing = unmet(tolerance, tally, low, high)
             if not failing.any():
@@ -68,8 +69,8 @@ def double_until(
             _refuse_rounding(tolerance, result, low, high)
             if last:
                 raise _exhausted(result, failing, low, high, max_evaluations)
-        more, new_shape = sampler.run(tally.n, tally.n, advance)
-        same_shape({shape, new_shape})
+        more, found = sampler.run(tally.n, tally.n, advance)
+        same_outputs({outputs, found})
         tally = join([tally, more], POINTS)
 
 
