@@ -106,6 +106,17 @@ def test_the_page_and_its_formulas_fit_a_phone(visit):
     assert visit.each(FORMULAS, "e.textContent", SCROLLS) == []
 
 
+def test_punctuation_stays_on_the_line_of_its_formula(visit):
+    visit.resize(PHONE)
+    stranded = """/^[.,;:]/.test(e.nextSibling?.nodeValue) && (() => {
+        const mark = new Range();
+        mark.setStart(e.nextSibling, 0);
+        mark.setEnd(e.nextSibling, 1);
+        return mark.getBoundingClientRect().left < e.getBoundingClientRect().right - 2;
+    })()"""
+    assert visit.each("article p > span.math", "e.textContent", stranded) == []
+
+
 def test_a_phone_gets_a_narrow_copy_of_each_figure(visit):
     visit.resize(PHONE)
     visit.page.wait_for_function(
