@@ -9,7 +9,7 @@ from simbounds.plausible.bound import network_simplex, pairs
 from simbounds.plausible.discrepancy import discrepancy_for
 from simbounds.problems import NoisySurface
 
-from .bound_oracle import direct_bound, direct_statistic
+from .bound_oracle import direct_bound, direct_statistic, rational_statistic
 
 NAMES = ["l1", "l2", "linf", "hotelling"]
 
@@ -171,6 +171,29 @@ def test_extreme_noise_levels_act_like_their_limits(k, d):
     rest = sb.Experiment.from_replications(x[1:], y[1:])
     expected = sb.lipschitz_test(rest, 2).statistic + np.sqrt(10)
     assert statistic(np.r_[1e12, mean[1:]], 1e12) == pytest.approx(expected, 1e-7)
+
+
+@pytest.mark.parametrize("tabulated", [300, 2])
+@pytest.mark.parametrize("tiny", [1e-12, 1e-16, 1e-30])
+@pytest.mark.parametrize("seed", range(20))
+def test_nearly_exact_points_agree_with_rational_arithmetic(
+    seed, tiny, tabulated, monkeypatch
+):
+    """An output that is 0 up to rounding has such standard errors."""
+    monkeypatch.setattr(pairs, "MAX_TABULATED", tabulated)
+    rng = np.random.default_rng(seed)
+    x = rng.random((8, 1 + seed % 2))
+    quiet = rng.random(8) < 0.4
+    std = np.where(quiet, tiny, 1) * rng.uniform(0.5, 2, 8)
+    mean = np.where(quiet, 0.5, 5) * x.sum(axis=1) * (rng.random(8) < 0.7)
+    data = sb.Experiment.from_summaries(x, mean + rng.normal(0, std / 3), std, 10)
+    result = sb.lipschitz_lower_bound(data)
+    below, above = result.lower_bound * (1 - 1e-6), result.lower_bound * (1 + 1e-6)
+    assert rational_statistic(data, above) <= result.cutoff
+    assert not below or rational_statistic(data, below) >= result.cutoff
+    for constant in (0.7 * below, 1.3 * above):
+        expected = pytest.approx(rational_statistic(data, constant), 1e-9, 1e-9)
+        assert sb.lipschitz_test(data, constant).statistic == expected
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -46,7 +46,7 @@ class Line:
             high = 2 * floor + np.ptp(self.mean) / self.gaps.sum()
             while excess(high) > 0:
                 bound, high = high, 4 * high
-            bound = brentq(excess, bound, high, xtol=1e-15 * high, rtol=1e-12)
+            bound = brentq(excess, bound, high, xtol=1e-300, rtol=1e-12, maxiter=2000)
         return bound, self.best_fit(bound)[1]
 
 

@@ -111,8 +111,8 @@ def lipschitz_test(
 
 
 def _centred(data: Experiment) -> tuple[float, Floats]:
-    """A common offset would cost the solvers digits."""
-    centre = np.sort(data.mean)[len(data.mean) // 2]
+    """An offset would cost the solvers digits, which the most precise point needs."""
+    centre = data.mean[data.standard_error.argmin()]
     return centre, data.mean - centre
 
 

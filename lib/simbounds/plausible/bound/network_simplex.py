@@ -6,7 +6,7 @@ ships flow between points at cost λ sᵢⱼ, with net outflow at most wᵢ in s
 A basis is a tree. A point that hangs from the root has its mean as its value. A point
 that hangs from another is tied to it by a tight constraint, and has net outflow ±wᵢ.
 Pairs outside the tree carry no flow and are never stored. Which flows are feasible
-depends on the weights alone, so a tree is a warm start for any means and distances.
+depends on the weights alone, so a tree is a warm start for any λ.
 """
 
 from typing import Any, TypeAlias
@@ -53,17 +53,17 @@ def new_tree(weights: Floats) -> Tree:
     return tree
 
 
+def emptied(tree: Tree) -> Tree:
+    """The basis with no flow, for the same weights."""
+    return new_tree(tree["weight"][:-1])
+
+
 @numba.njit(cache=True, nogil=True)
 def solve_dense(
     tree: Tree, values: Floats, mean: Floats, distance: Floats, constant: float
 ) -> int:
     """Pivot until `values` is the best fit under all pair constraints."""
     k = len(mean)
-    for i in range(k):
-        parent = tree[i].parent
-        if parent != k:
-            ships_up = tree[i].up == np.inf
-            tree[i].rise = distance[i, parent] if ships_up else -distance[parent, i]
     _update_all(tree, values, mean, constant)
     for _ in range(_MAX_SWEEPS):
         tolerance, optimal = _tolerance(values), True
@@ -131,21 +131,22 @@ def solve_sparse(
 
 
 @numba.njit(cache=True, nogil=True)
-def flows(tree: Tree) -> tuple[Ints, Ints, Floats, Floats]:
-    """The source, sink, amount and length of each positive flow."""
-    k, count = len(tree) - 1, 0
-    source, sink = np.empty(k, np.int64), np.empty(k, np.int64)
-    amount, length = np.empty(k), np.empty(k)
-    for i in range(k):
-        node = tree[i]
-        if node.parent != k and node.up > 0 and node.down > 0:
-            if node.up == np.inf:
-                source[count], sink[count], amount[count] = i, node.parent, node.down
-            else:
-                source[count], sink[count], amount[count] = node.parent, i, node.up
-            length[count] = abs(node.rise)
-            count += 1
-    return source[:count], sink[:count], amount[:count], length[:count]
+def gain_and_cost(tree: Tree, mean: Floats) -> tuple[float, float]:
+    """Σ fᵢⱼ(meanᵢ − meanⱼ) and Σ fᵢⱼ sᵢⱼ for the tree's flow f.
+
+    Both come from the net outflows, which are exact. A small amount on an arc is not,
+    once a large one has been added and taken away.
+    """
+    # A value is base + λ·height, where base is the mean at the top of its branch.
+    base, height = np.empty(len(mean)), np.empty(len(mean))
+    _update_all(tree, base, mean, 0.0)
+    _update_all(tree, height, np.zeros(len(mean)), 1.0)
+    gain = cost = 0.0
+    for i in range(len(mean)):
+        if tree[i].side:
+            gain += tree[i].side * tree[i].weight * (mean[i] - base[i])
+            cost += tree[i].side * tree[i].weight * height[i]
+    return gain, cost
 
 
 @numba.njit(cache=True, nogil=True)

@@ -11,7 +11,7 @@ from ..geometry import NORM_ORDERS, distances
 
 # Up to this many points, a table of all distances is quicker than a search.
 MAX_TABULATED = 300
-_LEAF_SIZE = 32
+_LEAF_SIZE = 512  # a leaf is scanned with vector instructions, so it can be large
 
 
 class PairTable:
@@ -42,26 +42,29 @@ class PairSearch:
         from scipy.spatial import KDTree
 
         self.points, self.norm = points, norm
-        self.kd_tree = KDTree(points, leafsize=_LEAF_SIZE // 4)
+        self.kd_tree = KDTree(points, leafsize=8)
         self.order = self.kd_tree.indices
-        self.rank = np.argsort(self.order)
-        self.columns = np.ascontiguousarray(points[self.order].T)
         leaves = 2 ** int(np.ceil(np.log2(max(len(points) / _LEAF_SIZE, 1))))
         self.starts = np.arange(leaves + 1) * len(points) // leaves
-        self.low = self._over_boxes(np.minimum, self.columns.T)
-        self.high = self._over_boxes(np.maximum, self.columns.T)
+        self.leaf = np.empty(len(points), np.uint16)  # NumPy sorts 16 bits quickly
+        self.leaf[self.order] = np.repeat(np.arange(leaves), np.diff(self.starts))
+        self.low = self._over_boxes(np.minimum, points[self.order])
+        self.high = self._over_boxes(np.maximum, points[self.order])
 
     def lowest_cone(
         self, heights: Floats, slope: float, ceiling: Floats
     ) -> tuple[Ints, Floats]:
         """As in `PairTable`."""
-        heights = heights[self.order]
-        floors = self._over_boxes(np.minimum, heights)
-        boxes = self.starts, self.low, self.high, floors
-        best, distance = _search(
-            self.columns, self.norm, *boxes, heights, slope, ceiling[self.order]
+        order = np.argsort(heights)
+        order = order[np.argsort(self.leaf[order], kind="stable")]
+        heights, columns = heights[order], self.points.T.take(order, axis=1)
+        boxes = self.starts, self.low, self.high, self._over_boxes(np.minimum, heights)
+        best, distance = np.empty_like(order), np.empty(len(order))
+        found, distance[order] = _search(
+            columns, self.norm, *boxes, heights, slope, ceiling[order]
         )
-        return self.order[best[self.rank]], distance[self.rank]
+        best[order] = order[found]
+        return best, distance
 
     def steepest(self, low: Floats, high: Floats) -> float:
         """As in `PairTable`. Each round takes the steepest of the violated pairs."""
@@ -121,7 +124,7 @@ def _search(
     ceiling: Floats,
 ) -> tuple[Ints, Floats]:
     """Branch and bound: a box is skipped if its lowest point would be too high even
-    at the box's nearest corner."""
+    at the box's nearest edge. Each leaf lists its points from the lowest up."""
     d, k = columns.shape
     first_leaf = len(starts) - 2
     best, distance = np.empty(k, np.int64), np.empty(k)
@@ -152,16 +155,24 @@ def _search(
                 continue
             # Unsigned indexes can't wrap around, which lets these loops vectorise.
             start = np.uint64(starts[box - first_leaf])
-            count = np.uint64(starts[box - first_leaf + 1]) - start
+            leaf_size = np.uint64(starts[box - first_leaf + 1]) - start
+            # Only points below this height can do better, wherever they are in the box.
+            too_high, count = least - bounds[size] + floors[box], np.uint64(8)
+            while count < leaf_size and heights[start + count] < too_high:
+                count += np.uint64(8)
+            count = min(count, leaf_size)
             for j in range(count):
                 totals[j] = 0.0
             for axis in range(d):
                 x = columns[axis, i]
                 for j in range(count):
                     totals[j] = _add_gap(totals[j], columns[axis, start + j] - x, norm)
-            if norm == 2:
-                for j in range(count):
-                    totals[j] = np.sqrt(totals[j])
+            lower = 0
+            for j in range(count):
+                totals[j] = np.sqrt(totals[j]) if norm == 2 else totals[j]
+                lower += heights[start + j] + slope * totals[j] < least
+            if not lower:
+                continue
             for j in range(count):
                 height = heights[start + j] + slope * totals[j]
                 if height < least:

@@ -18,7 +18,7 @@ _PARTNERS = 12
 class DenseTransport:
     """The transport problem over a table of all pairs."""
 
-    # The smallest factor by which to lower λ in one step.
+    # The share of the way down that one step in λ leaves for the next.
     shrink = 0.0
 
     def __init__(self, pairs: PairTable, mean: Floats, weights: Floats) -> None:
@@ -43,7 +43,7 @@ class SparseTransport:
     """
 
     # Too small a λ ties most points into one tree, where pivots are slow.
-    shrink = 0.8
+    shrink = 0.5
 
     def __init__(
         self, pairs: PairSearch, mean: Floats, weights: Floats, tick: Callable[[], None]
@@ -51,7 +51,7 @@ class SparseTransport:
         self.tick = tick
         # Points that are close in space go close in memory.
         self.pairs = PairSearch(pairs.points[pairs.order], pairs.norm)
-        self.mean, self.rank = mean[pairs.order], pairs.rank
+        self.mean, self.rank = mean[pairs.order], np.argsort(pairs.order)
         self.tree = network_simplex.new_tree(weights[pairs.order])
         self.sorted_values = self.mean.copy()
         self.partners, self.distance = self.pairs.neighbours(_PARTNERS)
@@ -85,23 +85,21 @@ def newton_bound(
     problem: Transport, cutoff: float, start: float, bound: float
 ) -> float:
     """The least λ from `bound` up at which the ℓ1 fit is within `cutoff`."""
-    constant = max(start, bound)
+    constant, peak = max(start, bound), 0.0
+    problem.tree = network_simplex.emptied(problem.tree)
     while True:
         optimal = problem.improve(constant)
         # Any flow proves g(λ) ≥ gain − λ·cost, so the root of that line is a bound.
-        gain, cost = gain_and_cost(problem)
+        gain, cost = network_simplex.gain_and_cost(problem.tree, problem.mean)
+        if cost < 1e-6 * peak:  # a far larger flow has left its rounding in this one
+            return newton_bound(problem, cutoff, constant, bound)
         if cost > 0:
             bound = max(bound, (gain - cutoff) / cost)
         if optimal and constant == bound:
             return bound
-        constant = max(bound, problem.shrink * constant)
-
-
-def gain_and_cost(problem: Transport) -> tuple[float, float]:
-    """Σ fᵢⱼ(meanᵢ − meanⱼ) and Σ fᵢⱼ sᵢⱼ for the present flow f."""
-    source, sink, amount, length = network_simplex.flows(problem.tree)
-    drop = problem.mean[source] - problem.mean[sink]
-    return float(amount @ drop), float(amount @ length)
+        # Come down gently, since a flow that isn't optimal gives too low a bound.
+        target, peak = 0.0 if optimal else bound, max(peak, cost)
+        constant = max(bound, target + problem.shrink * (constant - target))
 
 
 def smallest_constant(
@@ -118,7 +116,14 @@ def smallest_constant(
     with _transport(pairs, mean, weights) as problem:
         if problem.shrink and not start:
             start = pairs.steepest(mean, mean)
-        return newton_bound(problem, cutoff, start, floor), problem.values
+        bound = newton_bound(problem, cutoff, start, floor)
+        # A flow between nearly exact points makes g so steep that Newton's step can be
+        # lost in rounding. Starting again from just above gets past that.
+        while _rounding_in_fit(problem) > 1e-8:
+            last, bound = bound, newton_bound(problem, cutoff, 1.0001 * bound, bound)
+            if bound <= last * (1 + 1e-9):
+                break
+        return bound, problem.values
 
 
 def best_fit(
@@ -132,7 +137,14 @@ def best_fit(
     with _transport(pairs, mean, weights) as problem:
         while not problem.improve(constant):
             pass
-    return _misfit(mean, weights, problem.values), problem.values
+    gain, cost = network_simplex.gain_and_cost(problem.tree, problem.mean)
+    return max(0.0, gain - constant * cost), problem.values
+
+
+def _rounding_in_fit(problem: Transport) -> float:
+    """How far the simplex method's tolerance can move one term of the discrepancy."""
+    weight = problem.tree["weight"][problem.tree["side"] != 0].max(initial=0)
+    return weight * network_simplex.TOLERANCE * np.abs(problem.values).max()
 
 
 def _line(pairs: Pairs, mean: Floats, weights: Floats) -> Line | None:
@@ -155,13 +167,9 @@ def _best_level(mean: Floats, weights: Floats) -> tuple[float, Floats]:
     order = np.argsort(mean)
     below = np.cumsum(weights[order])
     level = mean[order[np.searchsorted(below, below[-1] / 2)]]
-    values = np.full(len(mean), level)
-    return _misfit(mean, weights, values), values
-
-
-def _misfit(mean: Floats, weights: Floats, values: Floats) -> float:
     noisy = np.isfinite(weights)
-    return float(weights[noisy] @ np.abs(mean - values)[noisy])
+    misfit = float(weights[noisy] @ np.abs(mean - level)[noisy])
+    return misfit, np.full(len(mean), level)
 
 
 def _check(status: int) -> None:
