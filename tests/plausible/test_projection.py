@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import nnls
 
 from simbounds.plausible.solver import projection
-from simbounds.plausible.solver.common import empty_active_set
+from simbounds.plausible.solver.active_set import empty_active_set
 
 
 def project(state, active, normals, gains):

@@ -56,6 +56,17 @@ def test_one_design_point_gives_a_t_interval_widened_by_the_cone(discrepancy):
 
 
 @each_discrepancy
+@pytest.mark.parametrize("offset", [1e6, 1e9])
+def test_rounded_coordinates_never_refute_the_true_slope(offset, discrepancy):
+    x, points = np.array([1, 3, 4, 7, 12, 18]) / 10, np.arange(20) / 10
+    data = sb.Experiment.from_summaries(offset + x, 3 * x, 0, 5, exact=x > 0)
+    result = sb.screen(
+        data, offset + points, sb.Lipschitz(3), sb.AtLeast(3), discrepancy=discrepancy
+    )
+    assert np.array_equal(result.plausible, points >= 1)
+
+
+@each_discrepancy
 @pytest.mark.parametrize("shift", [0, 1e6])
 @pytest.mark.parametrize("shape", [sb.Lipschitz(0.7), sb.Convex(), sb.Concave()])
 def test_rounding_never_excludes_a_truth_that_is_tight(shape, shift, discrepancy):

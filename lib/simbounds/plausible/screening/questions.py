@@ -6,8 +6,6 @@ from numpy.typing import ArrayLike
 from ..._types import Floats
 from ..discrepancy import Discrepancy, discrepancy_for
 from ..experiment import Experiment
-from ..solver.driver import NOTHING
-from ..solver.rows import CONSTANT, RADIUS
 from .goals import Goal, require_goal
 from .results import Plausibility, PlausibleInterval, Screen
 from .search import Search, smallest_constant
@@ -75,7 +73,7 @@ def screen(
     cutoff = measure.cutoff(confidence_level)
     search = _accepted_search(data, measure, shape, goal._sign, cutoff)
     return Screen(
-        plausible=np.isfinite(search.least(NOTHING, points, goal)),
+        plausible=search.plausible(points, goal),
         cutoff=cutoff,
         confidence_level=float(confidence_level),
         discrepancy=measure.name,
@@ -118,7 +116,7 @@ def plausibility(
     if search.fit_radius() == np.inf:
         statistic = np.full(len(points), np.inf)
     else:
-        statistic = search.least(RADIUS, points, goal) ** measure.power
+        statistic = search.least_radii(points, goal) ** measure.power
     return Plausibility(
         statistic=statistic,
         pvalue=measure.pvalue(statistic),
@@ -199,7 +197,7 @@ def break_even_constant(
     radius = measure.cutoff(confidence_level) ** (1 / measure.power)
     search = Search(data, measure, Lipschitz(0), goal._sign)
     search.fit_constant(radius)
-    return search.unit * search.least(CONSTANT, points, goal)
+    return search.least_constants(points, goal)
 
 
 def _accepted_search(
@@ -211,7 +209,7 @@ def _accepted_search(
     least, radius = search.fit_radius(), cutoff ** (1 / measure.power)
     # The lower bound is itself accepted, whichever way it was rounded.
     if least <= radius * (1 + 1e-7):
-        search.parameters[RADIUS] = max(least, radius) * (1 + 1e-9)
+        search.allow_radius(radius)
         return search
     facts = (
         f"the data reject {shape!r}: its best fit has discrepancy "

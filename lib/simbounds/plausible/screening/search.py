@@ -3,15 +3,20 @@
 import time
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._errors import ConvergenceError
 from ..._progress import progress_bar
 from ..._types import Floats, Ints
 from ..discrepancy import Discrepancy
 from ..experiment import Experiment
+from ..pooling import ROUNDING
 from ..solver import driver
 from ..solver.build import build_problem
+from ..solver.curvature import make_hull
+from ..solver.lipschitz import Cones
 from ..solver.method import Ball
+from ..solver.problem import NOTHING, Question
 from ..solver.rows import CONSTANT, ONE, RADIUS, SLACK
 from .goals import Goal
 from .shapes import Lipschitz, Shape
@@ -52,15 +57,20 @@ class Search:
             errors / self.unit,
             np.ascontiguousarray(factor / self.unit),
         )
-        margins = 1e-12 + (1e-15 * np.abs(data.mean) + 1e-11 * errors) / self.unit
-        if not isinstance(shape, Lipschitz):
+        sizes = np.maximum(np.abs(data.mean), abs(self.centre))
+        margins = 1e-12 + (1e-15 * sizes + 1e-11 * errors) / self.unit
+        if isinstance(shape, Lipschitz):
+            rounding = 2 * ROUNDING * np.abs(data.x / data.scale).max(axis=0).sum()
+            cones = Cones(data.distances(), float(rounding))
+            self.problem = build_problem(ball, cones, margins)
+            self.problem.parameters[CONSTANT] = shape.constant / self.unit
+        else:
             self.origin, self.extent = _frame(data.x)
-        design = self._describe(data.x) if self.curvature else data.distances()
-        self.problem = build_problem(ball, self.curvature, design, margins)
+            steepness = 1e3 * float(np.abs(ball.mean).max() + 1)
+            hull = make_hull(self.curvature, steepness, self._describe(data.x))
+            self.problem = build_problem(ball, hull, margins)
         self.parameters = self.problem.parameters
         self.parameters[ONE] = 1.0
-        if isinstance(shape, Lipschitz):
-            self.parameters[CONSTANT] = shape.constant / self.unit
 
     @property
     def fitted(self) -> Floats:
@@ -76,7 +86,27 @@ class Search:
         self.parameters[RADIUS] = radius
         return self._fit(CONSTANT) * self.unit
 
-    def least(self, free: int, candidates: Floats, goal: Goal | None) -> Floats:
+    def allow_radius(self, radius: float) -> None:
+        """Widen the radius from that of the best fit."""
+        self.parameters[RADIUS] = max(self.parameters[RADIUS], radius) * (1 + 1e-9)
+
+    def plausible(self, candidates: Floats, goal: Goal) -> NDArray[np.bool_]:
+        """Whether each candidate can meet `goal`."""
+        return np.isfinite(self._least(NOTHING, candidates, goal))
+
+    def least_radii(self, candidates: Floats, goal: Goal) -> Floats:
+        """The least radius at which each candidate can meet `goal`."""
+        return self._least(RADIUS, candidates, goal)
+
+    def least_constants(self, candidates: Floats, goal: Goal) -> Floats:
+        """The least Lipschitz constant at which each candidate can meet `goal`."""
+        return self.unit * self._least(CONSTANT, candidates, goal)
+
+    def extreme_values(self, points: Floats) -> Floats:
+        """The largest plausible value at each point, or for sign -1 the least."""
+        return self.centre - self.sign * self.unit * self._least(SLACK, points, None)
+
+    def _least(self, free: int, candidates: Floats, goal: Goal | None) -> Floats:
         """For each candidate, the least value of the parameter `free` that makes it
         plausible, in the solver's units. Without a goal, the free one is `SLACK`."""
         if goal is not None:
@@ -105,21 +135,17 @@ class Search:
                 size = min(2 * size, most) if quick else max(size // 2, 1)
         return answers
 
-    def extreme_values(self, points: Floats) -> Floats:
-        """The largest plausible value at each point, or for sign -1 the least."""
-        return self.centre - self.sign * self.unit * self.least(SLACK, points, None)
-
     def _fit(self, free: int) -> float:
         found = np.zeros(1)
         self._answer(self._question(free, False, False), np.zeros((1, 0)), found)
         self.parameters[free] = found[0]
         return float(found[0])
 
-    def _question(self, free: int, has_goal: bool, relative: bool) -> driver.Question:
+    def _question(self, free: int, has_goal: bool, relative: bool) -> Question:
         errors = self.problem.ball.errors
-        return driver.Question(free, has_goal, relative, float(errors.mean()) or 1.0)
+        return Question(free, has_goal, relative, float(errors.mean()) or 1.0)
 
-    def _answer(self, question: driver.Question, block: Floats, found: Floats) -> None:
+    def _answer(self, question: Question, block: Floats, found: Floats) -> None:
         if not driver.answer(self.problem, question, block, found):
             raise ConvergenceError(
                 "rounding defeated the solver; look for standard errors, or gaps "

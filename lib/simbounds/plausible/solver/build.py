@@ -3,38 +3,33 @@
 import numpy as np
 
 from ..._types import Floats
-from .common import empty_active_set
-from .curvature import make_hull
-from .driver import NOTHING, Problem
+from .active_set import empty_active_set
+from .curvature import Hull
+from .lipschitz import Cones
 from .method import Ball, Method
+from .problem import NOTHING, Problem
 from .projection import empty_projection
 from .rows import MARGIN, ONE, RADIUS, Pool, empty_rows
 from .simplex import empty_simplex
 
 
-def build_problem(
-    ball: Ball, curvature: float, design: Floats, margins: Floats
-) -> Problem:
-    """`curvature` is 1, -1 or 0 for a convex, concave or Lipschitz shape, and
-    `design` describes the design points as `driver.answer` expects candidates."""
+def build_problem(ball: Ball, shape: Cones | Hull, margins: Floats) -> Problem:
+    """`margins` is the allowance for rounding in the value at each design point."""
     k = len(ball.mean)
-    if curvature:
-        steepness = 1e3 * float(np.abs(ball.mean).max() + 1)
-        distances, hull = np.zeros((0, 0)), make_hull(curvature, steepness, design)
-        width, goal_rows, ring = min(design.shape[1], k) + 3, 0, 4 * (k + 1)
+    if isinstance(shape, Cones):
+        width, goal_rows, ring, corner = 2, k, k, 1.0
     else:
-        distances, hull = design, make_hull(0.0, 0.0, np.zeros((0, 1)))
-        width, goal_rows, ring = 2, k, k
+        width = min(len(shape.coordinates) + 1, k) + 3
+        goal_rows, ring, corner = 0, 4 * (k + 1), shape.sign
     return Problem(
         ball,
-        distances,
-        hull,
-        _make_pool(ball, margins, width, goal_rows, ring, curvature or 1.0),
+        shape,
+        _make_pool(ball, margins, width, goal_rows, ring, corner),
         _make_method(ball, width),
         parameters=np.zeros(NOTHING + 1),
         totals=np.zeros(NOTHING + 1),
         margins=np.append(margins, margins.min()),
-        doubts=np.zeros(k + 1),
+        tolerances=np.zeros(k + 1),
         values=np.zeros(k),
         witness=np.zeros(k),
     )
@@ -61,14 +56,12 @@ def _make_pool(
 def _make_method(ball: Ball, width: int) -> Method:
     k = len(ball.mean)
     size = ball.factor.shape[1] or k
-    quadratic = ball.order == 2
     with np.errstate(divide="ignore"):
-        limits = 1 / ball.errors if ball.order == 1 else np.ones(0 if quadratic else k)
+        limits = 1 / ball.errors if ball.order == 1 else np.ones(k)
     return Method(
+        empty_projection(size, size) if ball.order == 2 else empty_simplex(limits),
         empty_active_set(k),
         empty_rows(k + 1, width),
-        empty_simplex(limits),
-        empty_projection(size * quadratic, size * quadratic),
         contrast=np.zeros(k),
         normal=np.zeros(size),
     )

@@ -12,9 +12,11 @@ import numpy as np
 
 from ..._types import Floats
 from . import projection
-from .common import ActiveSet, copy, dot, empty_active_set, fill, kernel
+from .active_set import ActiveSet, empty_active_set
+from .compiling import kernel
 from .projection import Projection
 from .rows import MARGIN, SLACK, STALE, Pool, Rows, append, clear, new_row
+from .vectors import copy, dot, fill
 
 
 class Hull(NamedTuple):
@@ -95,7 +97,7 @@ def add_cuts(
     pool: Pool,
     level: float,
     values: Floats,
-    doubts: Floats,
+    tolerances: Floats,
     margins: Floats,
     goal_only: bool,
 ) -> int:
@@ -107,13 +109,13 @@ def add_cuts(
     """
     k, convex, has_goal = len(values), hull.sign > 0, level > -np.inf
     for j in range(k):
-        hull.heights[j] = hull.sign * values[j] + doubts[j]
-    doubts[k] = 30 * margins[k] + 1e-13 * abs(level)
-    hull.heights[k] = hull.sign * level + doubts[k] if has_goal else np.inf
+        hull.heights[j] = hull.sign * values[j] + tolerances[j]
+    tolerances[k] = 30 * margins[k] + 1e-13 * abs(level)
+    hull.heights[k] = hull.sign * level + tolerances[k] if has_goal else np.inf
     others = k + (has_goal and not convex)
     before = pool.written[0]
     for i in range(k if goal_only and convex else 0, k + (has_goal and convex)):
-        _add_cut(hull, pool, i, others, doubts[i], margins)
+        _add_cut(hull, pool, i, others, tolerances[i], margins)
         if goal_only and pool.written[0] > before:
             break
     return pool.written[0] - before
@@ -121,11 +123,11 @@ def add_cuts(
 
 @kernel
 def _add_cut(
-    hull: Hull, pool: Pool, i: int, others: int, doubt: float, margins: Floats
+    hull: Hull, pool: Pool, i: int, others: int, tolerance: float, margins: Floats
 ) -> None:
     """Lower point i until it has a subgradient; the last ray is the deepest cut."""
     s, a = hull.states, hull.actives
-    state = Projection(s.basis[i], s.triangle[i], s.point[i])
+    state = Projection(s.basis[i], s.triangle[i], s.lengths[i], s.point[i])
     active = ActiveSet(a.used[i], a.labels[i], a.gains[i], a.weights[i], a.ray[i])
     x, heights, normal, labels = (
         hull.coordinates,
@@ -133,12 +135,12 @@ def _add_cut(
         hull.normal,
         active.labels,
     )
-    height, r = heights[i] - 2 * doubt, -1
+    height, r = heights[i] - 2 * tolerance, -1
     for _ in range(10 * (len(labels) + others)):
         for p in range(active.used[0]):
             active.gains[p] = height - heights[labels[p]]
         projection.settle(state, active)
-        j = _most_undercut(hull, state.point, i, others, height - doubt)
+        j = _most_undercut(hull, state.point, i, others, height - tolerance)
         for p in range(active.used[0]):
             if labels[p] == j:  # only rounding violates an active constraint
                 return
@@ -159,7 +161,7 @@ def _add_cut(
             mixture += active.ray[p] * heights[labels[p]]
         if mixture / total >= height:  # the ray holds only up to rounding
             return
-        height = mixture / total - doubt
+        height = mixture / total - tolerance
         r = new_row(pool) if r < 0 else r
         clear(pool.rows, r)
         _add_term(pool.rows, r, i, hull.sign, margins)

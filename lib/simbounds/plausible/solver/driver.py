@@ -5,57 +5,27 @@ the parameters, the free one rises until they no longer do, which is a Newton st
 So the answer is approached from below, and is reached when no row is violated.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numba import njit
 
 from ..._types import Floats
-from . import curvature, lipschitz, method
-from .common import copy, dot, kernel
-from .curvature import Hull
-from .method import Ball, Method
+from . import method, shapes
+from .compiling import kernel
+from .method import Method
+from .problem import Problem, Question, assess
 from .rows import (
-    CONSTANT,
     MARGIN,
-    PARAMETERS,
     RADIUS,
     SLACK,
     STALE,
-    Pool,
     append,
     copy_row,
     most_violated,
 )
-
-# A free parameter that loosens nothing: it ends at its floor, or at infinity.
-NOTHING = PARAMETERS
+from .vectors import copy, dot
 
 # A solve that rounding defeats is tried afresh with a wider margin, up to this.
 _LARGEST_MARGIN = 1e6
-
-
-class Problem(NamedTuple):
-    """Of `distances` and `hull`, the one that the shape doesn't need is empty."""
-
-    ball: Ball
-    distances: Floats
-    hull: Hull
-    pool: Pool
-    method: Method
-    parameters: Floats
-    totals: Floats  # the latest certificate
-    margins: Floats  # the allowance for rounding at each point, the candidate last
-    doubts: Floats  # a violation counts only if it is larger than these explain
-    values: Floats
-    witness: Floats  # the latest values that were plausible at the floor
-
-
-class Question(NamedTuple):
-    free: int
-    has_goal: bool
-    relative: bool  # the level is the largest value less SLACK, not just -SLACK
-    unit: float  # a typical standard error
 
 
 @njit(cache=True, nogil=True)
@@ -67,65 +37,26 @@ def answer(
     A row of `candidates` holds its distances, or its coordinates and rounding.
     """
     parameters, free = problem.parameters, question.free
+    solver, shape = problem.method, problem.shape
     if not question.has_goal:
-        method.reset(problem.method, problem.ball, problem.pool)
+        method.reset(solver.state, solver, problem.ball, problem.pool)
     for c in range(len(answers)):
         floor, previous = answers[c], parameters[free]
         parameters[free], parameters[MARGIN] = floor, 1.0
-        if question.has_goal and _move_to(problem, question, candidates[c]):
+        _, top = assess(problem, question, problem.witness)
+        if question.has_goal and shapes.move_to(
+            shape, problem, question, candidates[c], top
+        ):
             parameters[free] = previous
             continue
         while not _solve(problem, question, answers[c : c + 1], previous):
             parameters[MARGIN] *= 10
             if parameters[MARGIN] > _LARGEST_MARGIN:
                 return False
-            method.reset(problem.method, problem.ball, problem.pool)
+            method.reset(solver.state, solver, problem.ball, problem.pool)
         if answers[c] == floor or not question.has_goal:
             copy(problem.witness, problem.values)
     return True
-
-
-@kernel
-def _move_to(problem: Problem, question: Question, candidate: Floats) -> bool:
-    """Turn to a candidate. Return True if the witness shows it plausible, or if
-    it lies outside the hull of the design, where a convex shape sets no limit."""
-    parameters, witness, rows = problem.parameters, problem.witness, problem.method.rows
-    _, top = _assess(problem, question, witness)
-    level = top - parameters[SLACK]
-    if problem.hull.sign == 0:
-        if lipschitz.reaches(level, witness, parameters[CONSTANT], candidate):
-            return True
-        if question.free == NOTHING and _bends(problem, question, candidate, top):
-            return True
-        lipschitz.update_active(rows, problem.method.active, candidate)
-        lipschitz.write_goal(problem.pool, candidate, problem.margins)
-        return False
-    hull, pool, doubts = problem.hull, problem.pool, problem.doubts
-    curvature.move_candidate(hull, pool, rows, candidate)
-    if hull.sign > 0 and not curvature.add_nearest_cut(hull, pool, problem.margins):
-        return True
-    return question.free != SLACK and not curvature.add_cuts(
-        hull, pool, level, witness, doubts, problem.margins, np.bool_(True)
-    )
-
-
-@kernel
-def _bends(problem: Problem, question: Question, distances: Floats, top: float) -> bool:
-    """Whether the witness can be bent to meet the goal, and stay in the ball."""
-    ball, witness, bent = problem.ball, problem.witness, problem.values
-    constant, radius = problem.parameters[CONSTANT], problem.parameters[RADIUS]
-    if len(ball.factor):
-        return False
-    level, cap, drop = top - problem.parameters[SLACK], np.inf, 0.0
-    if question.relative:
-        # Lifting the candidate is tried, and so is lowering its rivals.
-        cap, drop = top, level - lipschitz.ceiling(witness, constant, distances)
-    for _ in range(1 + question.relative):
-        lipschitz.bend(bent, witness, cap, level, constant, distances)
-        if method.contains(ball, radius, bent, problem.doubts):
-            return True
-        cap, level = cap - drop, level - drop
-    return False
 
 
 @kernel
@@ -139,7 +70,7 @@ def _solve(
     parameter keeps its `previous` value.
     """
     solver, ball, pool = problem.method, problem.ball, problem.pool
-    doubts = problem.doubts
+    tolerances = problem.tolerances
     parameters, values, free = problem.parameters, problem.values, question.free
     parameters[STALE] = 0.0
     feasible, satisfied, best, top = True, False, -1, 0.0
@@ -155,18 +86,23 @@ def _solve(
         parameters[free] = wanted
         if not (feasible or moved or stale):
             # The rows conflict at exact points, unless rounding made the ray.
-            proved[0] = np.inf if proved[0] > 1e9 else proved[0]
-            return proved[0] > 1e6
+            conflict = free == RADIUS and proved[0] > 1e6
+            proved[0] = np.inf if conflict and proved[0] > 1e9 else proved[0]
+            return conflict
 
         if satisfied and not moved:
-            _separate(problem, question, top)
+            level = top - parameters[SLACK] if question.has_goal else -np.inf
+            shapes.add_violated(problem.shape, problem, level)
         if stale and not moved and (satisfied or not feasible):
             parameters[STALE] = 4 * parameters[STALE] + 0.025 * question.unit
         finished = satisfied and not (moved or stale)
-        if not (finished or method.settle(solver, ball, parameters, doubts, values)):
+        if not (
+            finished
+            or method.settle(solver.state, solver, ball, parameters, tolerances, values)
+        ):
             return False
-        best, top = _assess(problem, question, values)
-        r = most_violated(pool, values, doubts, parameters, top)
+        best, top = assess(problem, question, values)
+        r = most_violated(pool, values, tolerances, parameters, top)
         if r < 0 and finished:
             return True
         satisfied = r < 0
@@ -199,43 +135,13 @@ def _raise_parameter(
 
 
 @kernel
-def _assess(problem: Problem, question: Question, values: Floats) -> tuple[int, float]:
-    """Set the doubts. Return the point that a relative goal must rival, and its
-    value; or -1 and 0."""
-    doubts, factor = problem.doubts, 30 * problem.parameters[MARGIN]
-    for i in range(len(values)):
-        doubts[i] = factor * problem.margins[i] + 1e-13 * abs(values[i])
-    if not question.relative:
-        return -1, 0.0
-    best, top = 0, -np.inf
-    for i in range(len(values)):
-        if values[i] - doubts[i] > top:
-            best, top = i, values[i] - doubts[i]
-    return best, top
-
-
-@kernel
-def _separate(problem: Problem, question: Question, top: float) -> None:
-    """Add to the pool rows of the shape that the values violate."""
-    values, doubts, margins = problem.values, problem.doubts, problem.margins
-    pool, constant = problem.pool, problem.parameters[CONSTANT]
-    if problem.hull.sign == 0:
-        lipschitz.add_pairs(pool, problem.distances, constant, values, doubts, margins)
-        return
-    level = top - problem.parameters[SLACK] if question.has_goal else -np.inf
-    curvature.add_cuts(
-        problem.hull, pool, level, values, doubts, margins, np.bool_(False)
-    )
-
-
-@kernel
 def _enter(problem: Problem, r: int, best: int) -> bool:
     active, rows = problem.method.active, problem.method.rows
     label = active.labels[active.used[0]]
     copy_row(rows, label, problem.pool.rows, r)
     if best >= 0 and rows.bounds[label, SLACK] > 0:
         append(rows, label, best, rows.bounds[label, SLACK], problem.margins)
-    return method.enter(problem.method, problem.ball)
+    return method.enter(problem.method.state, problem.method, problem.ball)
 
 
 @kernel

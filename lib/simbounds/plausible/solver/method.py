@@ -13,8 +13,12 @@ import numpy as np
 
 from ..._types import Floats
 from . import projection, simplex
-from .common import ActiveSet, add_multiple, copy, dot, fill, kernel
+from .active_set import ActiveSet
+from .compiling import by_type, kernel
+from .projection import Projection
 from .rows import ONE, PARAMETERS, RADIUS, STALE, Pool, Rows, clear, copy_row, violation
+from .simplex import Simplex
+from .vectors import add_multiple, dot, fill, multiply
 
 
 class Ball(NamedTuple):
@@ -27,66 +31,94 @@ class Ball(NamedTuple):
 
 
 class Method(NamedTuple):
-    """Of `simplex` and `projection`, the one that isn't needed is empty."""
-
+    state: Simplex | Projection
     active: ActiveSet
     rows: Rows  # the active rows, by label
-    simplex: simplex.Simplex
-    projection: projection.Projection
     contrast: Floats  # work space, with an entry for each design point
     normal: Floats  # and for each entry of z
 
 
 @kernel
-def reset(method: Method, ball: Ball, pool: Pool) -> None:
+def _reset_simplex(state: Simplex, method: Method, ball: Ball, pool: Pool) -> None:
     """Deactivate every row but the corner, which ends the pool's permanent rows."""
     for r in range(len(method.rows.sizes)):
         clear(method.rows, r)
-    simplex.reset(method.simplex, method.active)
+    simplex.reset(state, method.active)
     k = len(ball.mean)
     for i in range(k if ball.order == np.inf else 0):
         face = pool.permanent - k + i
         copy_row(method.rows, method.active.labels[i], pool.rows, face)
-        simplex.hold(method.simplex, method.active, i, pool.rows.coefficients[face, 0])
+        simplex.hold(state, method.active, i, pool.rows.coefficients[face, 0])
 
 
 @kernel
-def settle(
-    method: Method, ball: Ball, parameters: Floats, doubts: Floats, values: Floats
+def _reset_projection(
+    state: Projection, method: Method, ball: Ball, pool: Pool
+) -> None:
+    method.active.used[0] = 0
+
+
+@kernel
+def _settle_simplex(
+    state: Simplex,
+    method: Method,
+    ball: Ball,
+    parameters: Floats,
+    tolerances: Floats,
+    values: Floats,
 ) -> bool:
-    """Write the best fit under the active rows to `values`; False on failure."""
-    active, rows, tableau = method.active, method.rows, method.simplex
-    k = len(values)
-    worn = ball.order != 2 and tableau.pivots[0] > 4 * k
-    if worn and not simplex.rebuild(tableau, active, rows):
+    active, rows = method.active, method.rows
+    worn = state.pivots[0] > 4 * len(values)
+    if worn and not simplex.rebuild(state, active, rows):
         return False
-    for p in range(active.used[0]):
-        active.gains[p] = violation(rows, active.labels[p], ball.mean, parameters)
-    copy(values, ball.mean)
-    if ball.order != 2:
-        simplex.find_offsets(tableau, active, rows)
-        solved = ball.order != 1 or simplex.settle(tableau, active, rows, doubts)
-        add_multiple(values, 1.0, tableau.offsets)
-        return solved
-    projection.settle(method.projection, active)
-    z = method.projection.point
-    for i in range(k):
-        values[i] += (
-            dot(z, ball.factor[i]) if len(ball.factor) else ball.errors[i] * z[i]
-        )
+    _set_gains(active, rows, ball.mean, parameters)
+    simplex.find_offsets(state, active, rows)
+    solved = ball.order != 1 or simplex.settle(state, active, rows, tolerances)
+    for i in range(len(values)):
+        values[i] = ball.mean[i] + state.offsets[i]
+    return solved
+
+
+@kernel
+def _settle_projection(
+    state: Projection,
+    method: Method,
+    ball: Ball,
+    parameters: Floats,
+    tolerances: Floats,
+    values: Floats,
+) -> bool:
+    _set_gains(method.active, method.rows, ball.mean, parameters)
+    projection.settle(state, method.active)
+    if len(ball.factor):
+        multiply(values, ball.factor, len(values), state.point)
+    else:
+        for i in range(len(values)):
+            values[i] = ball.errors[i] * state.point[i]
+    add_multiple(values, 1.0, ball.mean)
     return True
 
 
 @kernel
-def enter(method: Method, ball: Ball) -> bool:
-    """Activate the row at the first unused position, or leave a ray."""
-    active, rows = method.active, method.rows
-    if ball.order != 2:
-        return simplex.enter(method.simplex, active, rows)
+def _enter_simplex(state: Simplex, method: Method, ball: Ball) -> bool:
+    return simplex.enter(state, method.active, method.rows)
+
+
+@kernel
+def _enter_projection(state: Projection, method: Method, ball: Ball) -> bool:
+    active = method.active
     fill(method.contrast, 0.0)
     size = _accumulate(method, ball, active.labels[active.used[0]], 1.0)
     _standardise(method, ball)
-    return projection.enter(method.projection, active, method.normal, 1e-11 * size)
+    return projection.enter(state, active, method.normal, 1e-11 * size)
+
+
+# Start afresh.
+reset = by_type({Simplex: _reset_simplex, Projection: _reset_projection})
+# Write the best fit under the active rows to `values`; False on failure.
+settle = by_type({Simplex: _settle_simplex, Projection: _settle_projection})
+# Activate the row at the first unused position, or leave a ray and return False.
+enter = by_type({Simplex: _enter_simplex, Projection: _enter_projection})
 
 
 @kernel
@@ -113,16 +145,22 @@ def certify(method: Method, ball: Ball, multipliers: Floats, totals: Floats) -> 
 
 
 @kernel
-def contains(ball: Ball, radius: float, values: Floats, doubts: Floats) -> bool:
+def contains(ball: Ball, radius: float, values: Floats, tolerances: Floats) -> bool:
     """Whether `values` are in a ball whose errors are independent."""
     total, squares, largest = 0.0, 0.0, 0.0
     for i in range(len(values)):
-        z = max(abs(values[i] - ball.mean[i]) - doubts[i], 0.0)
+        z = max(abs(values[i] - ball.mean[i]) - tolerances[i], 0.0)
         z = z / ball.errors[i] if z > 0 else 0.0
         total, squares, largest = total + z, squares + z * z, max(largest, z)
     if ball.order == 2:
         return squares <= radius**2
     return (total if ball.order == 1 else largest) <= radius
+
+
+@kernel
+def _set_gains(active: ActiveSet, rows: Rows, mean: Floats, parameters: Floats) -> None:
+    for p in range(active.used[0]):
+        active.gains[p] = violation(rows, active.labels[p], mean, parameters)
 
 
 @kernel

@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._types import Floats
-from .common import ActiveSet, add_multiple, copy, dot, fill, kernel
+from .active_set import ActiveSet
+from .compiling import kernel
+from .vectors import add_multiple, copy, dot, fill, multiply, subtract_rows
 
 
 class Projection(NamedTuple):
@@ -18,6 +20,7 @@ class Projection(NamedTuple):
 
     basis: Floats  # orthonormal rows
     triangle: Floats  # lower triangular
+    lengths: Floats  # of the normals
     point: Floats  # z
 
 
@@ -25,6 +28,7 @@ def empty_projection(capacity: int, dimension: int, *batch: int) -> Projection:
     return Projection(
         np.zeros((*batch, capacity + 1, dimension)),
         np.zeros((*batch, capacity + 1, capacity + 1)),
+        np.zeros((*batch, capacity + 1)),
         np.zeros((*batch, dimension)),
     )
 
@@ -55,8 +59,7 @@ def settle(state: Projection, active: ActiveSet) -> None:
             break
         _drop(state, active, blocking)
     fill(state.point, 0.0)
-    for p in range(m):
-        add_multiple(state.point, -along[p], state.basis[p])
+    subtract_rows(state.point, along, state.basis, m)
 
 
 @kernel
@@ -71,7 +74,7 @@ def enter(
     active.weights[active.used[0]] = 0.0
     while True:
         m = active.used[0]
-        _orthogonalise(state, normal, m)
+        _orthogonalise(state, normal, m, resolution, ray)
         if triangle[m, m] > resolution and m < len(triangle) - 1:
             for i in range(len(normal)):
                 state.basis[m, i] /= triangle[m, m]
@@ -85,8 +88,7 @@ def enter(
         ray[m] = 1.0
         step, blocking = np.inf, -1
         for p in range(m):
-            size = math.sqrt(dot(triangle[p, : p + 1], triangle[p]))
-            if abs(ray[p]) * size <= resolution:
+            if abs(ray[p]) * state.lengths[p] <= resolution:
                 ray[p] = 0.0
             elif ray[p] < 0 and active.weights[p] < -step * ray[p]:
                 step, blocking = -active.weights[p] / ray[p], p
@@ -106,13 +108,14 @@ def _drop(state: Projection, active: ActiveSet, position: int) -> None:
         active.labels[p] = active.labels[p + 1]
         active.gains[p] = active.gains[p + 1]
         active.weights[p] = active.weights[p + 1]
+        state.lengths[p] = state.lengths[p + 1]
     active.labels[m] = label
     active.used[0] = m - 1
 
     for p in range(position, m - 1):
         copy(triangle[p, : p + 2], triangle[p + 1])
     for p in range(position, m - 1):
-        size = math.hypot(triangle[p, p], triangle[p, p + 1])
+        size = math.sqrt(triangle[p, p] ** 2 + triangle[p, p + 1] ** 2)
         cos, sin = triangle[p, p] / size, triangle[p, p + 1] / size
         for q in range(p, m - 1):
             a, b = triangle[q, p], triangle[q, p + 1]
@@ -124,18 +127,23 @@ def _drop(state: Projection, active: ActiveSet, position: int) -> None:
 
 
 @kernel
-def _orthogonalise(state: Projection, normal: Floats, m: int) -> None:
-    """Gram–Schmidt into row m, twice so that rounding never builds up."""
+def _orthogonalise(
+    state: Projection, normal: Floats, m: int, resolution: float, work: Floats
+) -> None:
+    """Gram–Schmidt into row m."""
     rest, coordinates = state.basis[m], state.triangle[m]
     copy(rest, normal)
-    fill(coordinates[:m], 0.0)
+    fill(coordinates, 0.0)
+    length = state.lengths[m] = math.sqrt(dot(rest, rest))
     for _ in range(2):
-        for p in range(m):
-            along = dot(rest, state.basis[p])
-            if along != 0:
-                coordinates[p] += along
-                add_multiple(rest, -along, state.basis[p])
-    coordinates[m] = math.sqrt(dot(rest, rest))
+        multiply(work, state.basis, m, rest)
+        subtract_rows(rest, work, state.basis, m)
+        add_multiple(coordinates[:m], 1.0, work)
+        before, length = length, math.sqrt(dot(rest, rest))
+        # After much cancellation, a second pass keeps rounding from building up.
+        if not resolution < length < 0.7 * before:
+            break
+    coordinates[m] = length
 
 
 @kernel

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._types import Floats, Ints
-from .common import copy, dot, fill, kernel
+from .compiling import kernel
+from .vectors import copy, dot, fill
 
 # The parameters, which are also the columns of `bounds`.
 CONSTANT = 0  # the Lipschitz constant
@@ -93,9 +94,9 @@ def new_row(pool: Pool) -> int:
 
 @kernel
 def most_violated(
-    pool: Pool, values: Floats, doubts: Floats, parameters: Floats, top: float
+    pool: Pool, values: Floats, tolerances: Floats, parameters: Floats, top: float
 ) -> int:
-    """The row violated most, however `values` err within `doubts`; -1 if none is.
+    """The row violated most, however `values` err within `tolerances`; -1 if none is.
 
     In the pool, a goal's row leaves out its term in the largest value, `top`.
     """
@@ -107,7 +108,7 @@ def most_violated(
             excess -= rows.bounds[r, column] * parameters[column]
         for e in range(rows.sizes[r]):
             a, i = rows.coefficients[r, e], np.uint64(rows.indices[r, e])
-            excess += a * values[i] - abs(a) * doubts[i]
+            excess += a * values[i] - abs(a) * tolerances[i]
         if excess > worst:
             worst, chosen = excess, r
     return chosen

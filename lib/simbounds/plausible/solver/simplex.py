@@ -10,8 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._types import Floats, Ints
-from .common import ActiveSet, add_multiple, dot, fill, kernel
+from .active_set import ActiveSet
+from .compiling import kernel
 from .rows import Rows, clear, left_side
+from .vectors import add_multiple, dot, fill
 
 _ZERO = 1e-13
 _LEAST_PIVOT = 1e-9
@@ -73,13 +75,13 @@ def find_offsets(state: Simplex, active: ActiveSet, rows: Rows) -> None:
 
 
 @kernel
-def settle(state: Simplex, active: ActiveSet, rows: Rows, doubts: Floats) -> bool:
+def settle(state: Simplex, active: ActiveSet, rows: Rows, tolerances: Floats) -> bool:
     """Bring in each sᵢ whose offset has the wrong sign, until none has."""
     k, offsets = len(state.limits), state.offsets
     for _ in range(100 * k):
         worst, i = 0.0, -1
         for j in range(k):
-            wrong_sign = -state.sides[j] * offsets[j] - doubts[j]
+            wrong_sign = -state.sides[j] * offsets[j] - tolerances[j]
             if wrong_sign > worst:
                 worst, i = wrong_sign, j
         if i < 0:
