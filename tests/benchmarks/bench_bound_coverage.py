@@ -8,7 +8,7 @@ from simbounds.plausible.bound.pairs import pairs_of
 from simbounds.plausible.split.aiming import aim
 from simbounds.problems import NoisySurface
 
-from .harness import mark, table
+from .harness import DISCREPANCIES, mark, table
 
 TARGETED = [("sine", 2), ("sine", 5), ("plane", 2), ("bowl", 2)]
 OTHERS = [("sine", 1), ("sine", 20), ("cone", 2), ("cone", 5)]
@@ -116,7 +116,7 @@ def tables():
         [
             {
                 "data": "paired" if paired else "independent",
-                "discrepancy": name or "default",
+                "discrepancy": DISCREPANCIES.get(name, "default"),
             }
             | {
                 f"n = {n}": coverage(

@@ -11,7 +11,15 @@ from simbounds.plausible.discrepancy import discrepancy_for
 from simbounds.problems import Inventory, Newsvendor, NoisySurface
 from tests.plausible.bound_oracle import direct_bound, direct_statistic
 
-from .harness import duration, in_new_process, mark, ratio, seconds, table
+from .harness import (
+    DISCREPANCIES,
+    duration,
+    in_new_process,
+    mark,
+    ratio,
+    seconds,
+    table,
+)
 
 PROGRAM = """
 import numpy as np, simbounds as sb
@@ -85,13 +93,13 @@ def at_scale(program_seconds):
 
 
 def other_discrepancies():
-    for name in ("l1", "linf", "l2", "hotelling"):
+    for name in DISCREPANCIES:
         for k in (20, 80 if name == "hotelling" else 200):
             n = 2 * k if name == "hotelling" else 10
             data = sb.Experiment.from_replications(*sine(k, 2, n))
             bound = partial(sb.lipschitz_lower_bound, data, discrepancy=name)
             test = partial(sb.lipschitz_test, data, 2, discrepancy=name)
-            row = {"discrepancy": name, "k": k}
+            row = {"discrepancy": DISCREPANCIES[name], "k": k}
             for label, ours, direct in [
                 ("bound", bound, partial(direct_bound, data, name, bound().cutoff)),
                 ("test", test, partial(direct_statistic, data, name, 2)),
@@ -174,7 +182,7 @@ def tables():
     )
     yield table(
         "`lipschitz_lower_bound` and `lipschitz_test` in d = 2, against a program over "
-        "all pairs in HiGHS (l1, linf) or Clarabel (l2, hotelling).",
+        "all pairs in HiGHS (ℓ1, ℓ∞) or Clarabel (ℓ2, Hotelling).",
         list(other_discrepancies()),
     )
     yield table(

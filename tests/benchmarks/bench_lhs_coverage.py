@@ -30,7 +30,8 @@ def cells(model, n, draw, true, kinds, analyse, rng, *, designs=DESIGNS, narrow=
             text = mark(f"{text} [{100 * peer:.1f}]", peer < 0.93)
         judged = narrow and n >= 25 * model.dimension and kind not in model.additive
         worst = ratio[parameters].max()
-        row[kind] = f"{text}, {mark(f'{worst:.2f}', worst <= 1.3)}" if judged else text
+        excess = mark(f"{worst:.2f}", worst <= 1.3)
+        row[kind] = f"{text},\N{NO-BREAK SPACE}{excess}" if judged else text
     return row
 
 

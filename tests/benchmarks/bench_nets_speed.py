@@ -129,7 +129,8 @@ def integrals():
     return table(
         "**A whole integral** of `weighted_product`, a NumPy integrand, with 19 "
         "replicates. The peer is the fastest of `qmc_quad` and a plain loop over "
-        "SciPy's or QMCPy's nets. The targets are 1.5× and 2.5×.",
+        "SciPy's or QMCPy's nets. The targets for our speed-up are 1.5× on one worker "
+        "and 2.5× on two.",
         rows,
     )
 

@@ -13,7 +13,6 @@ from tests.plausible.screening_oracle import Direct
 from . import harness
 
 DIMENSIONS = (1, 2, 5, 20)
-DISCREPANCIES = {"l1": "ℓ1", "l2": "ℓ2", "linf": "ℓ∞", "hotelling": "Hotelling"}
 LIPSCHITZ, GOAL = sb.Lipschitz(4), sb.Maximum()
 FUNCTIONS = ("screen", "plausibility", "plausible_interval", "break_even_constant")
 
@@ -113,7 +112,7 @@ def every_combination():
     ]:
         for function in functions:
             slow = function == "plausible_interval" and shape != LIPSCHITZ
-            for name, label in DISCREPANCIES.items():
+            for name, label in harness.DISCREPANCIES.items():
                 row = {"function": f"`{function}`", "shape": type(shape).__name__}
                 row["discrepancy"] = label
                 for d in DIMENSIONS:

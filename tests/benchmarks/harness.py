@@ -4,6 +4,8 @@ import subprocess
 import sys
 import time
 
+DISCREPANCIES = {"l1": "ℓ1", "l2": "ℓ2", "linf": "ℓ∞", "hotelling": "Hotelling"}
+
 
 def seconds(*calls, budget=1.0):
     """The best time of each call. They take turns for about `budget` seconds each."""

@@ -36,7 +36,7 @@ def lognormal(d, sigma):
 
 def power(d, exponent):
     return Problem(
-        f"(∏xⱼ)^−{exponent}, d = {d}",
+        f"∏xⱼ to the power −{exponent}, d = {d}",
         lambda x: x.prod(axis=1) ** -exponent,
         d,
         (1 - exponent) ** -d,
