@@ -193,3 +193,11 @@ def test_a_table_in_format_1_still_opens():
     assert_array_equal(design.points, table[["load", "cracks"]])
     new = design.extend(1)
     assert_allclose(new.points[8:, 0], stats.norm(10, 2).ppf(new.unit[8:, 0]))
+
+
+def test_runs_keep_their_numbers_when_a_sorted_table_is_saved_again(table):
+    loaded = sb.Design.from_frame(through_csv(table.sort_values("y")))
+    for design in loaded, loaded.extend(2), loaded.extend(2).extend(3):
+        again = design.to_frame().set_index("lhs_row").sort_index()
+        assert_array_equal(again.index, np.arange(len(design)))
+        assert_allclose(again[list(INPUTS)][: len(table)], table[list(INPUTS)])

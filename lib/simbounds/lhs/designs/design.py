@@ -1,7 +1,7 @@
 """Latin hypercube designs."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -45,7 +45,9 @@ class Design:
     # Whether each column of the points mixes several columns of the cube.
     _joint: bool
     # The pandas index that outputs must share, if the rows came with one.
-    _index: Any = field(default=None)
+    _index: Any = None
+    # Each row's lhs_row, if it came from a table. Users join their results on it.
+    _numbers: Ints | None = None
 
     def __post_init__(self) -> None:
         for array in self.unit, self.points, self.replicate:
@@ -140,9 +142,9 @@ class Design:
         """
         from .table import read
 
-        unit, points, replicate, names, known, joint, index = read(frame, inputs)
-        count = int(replicate.max()) + 1
-        return Design(unit, points, replicate, count, names, known, joint, index)
+        saved = read(frame, inputs)
+        count = int(saved.replicate.max()) + 1
+        return Design(saved.unit, saved.points, saved.replicate, count, *saved[3:])
 
     def to_frame(self) -> Any:
         """A pandas table of the points, then columns from which to restore the design.
@@ -153,7 +155,8 @@ class Design:
         from .table import Saved, write
 
         arrays = self.unit, self.points, self.replicate
-        return write(Saved(*arrays, self.names, self._inputs, self._joint, self._index))
+        inputs = self.names, self._inputs, self._joint
+        return write(Saved(*arrays, *inputs, self._index, self._numbers))
 
     def plot(self, ax: Any = None, *, columns: Sequence[Hashable] | None = None) -> Any:
         """Draw two columns of the cube, with a colour for each replicate.
@@ -190,6 +193,9 @@ class Design:
         old = self.unit[rows].T.reshape(d, self.replicates, -1)
         new = sampling.fill_empty_halves(old, stream(rng, f"extend {n}"))
         unit = new.reshape(d, n).T
+        numbers = self._numbers
+        if numbers is not None:
+            numbers = np.concatenate([numbers, numbers.max() + 1 + np.arange(n)])
         return Design(
             np.vstack([self.unit, unit]),
             np.vstack([self.points, self._inputs.from_unit(unit)]),
@@ -198,6 +204,7 @@ class Design:
             self.names,
             self._inputs,
             self._joint,
+            _numbers=numbers,
         )
 
     @cached_property

@@ -28,6 +28,7 @@ class Saved(NamedTuple):
     inputs: Inputs | None
     joint: bool
     labels: Any  # the pandas index of the rows
+    numbers: Ints | None  # each row's lhs_row; None counts them from 0
 
 
 def write(saved: Saved) -> Any:
@@ -39,9 +40,8 @@ def write(saved: Saved) -> Any:
             f"'lhs_', but they are {list(names)}"
         )
     columns: dict[Any, Any] = dict(zip(names, saved.points.T, strict=True))
-    columns.update(
-        zip(_COUNTERS, [FORMAT, n, np.arange(n), saved.replicate], strict=True)
-    )
+    numbers = np.arange(n) if saved.numbers is None else saved.numbers
+    columns.update(zip(_COUNTERS, [FORMAT, n, numbers, saved.replicate], strict=True))
     for j, description in enumerate(describe(saved.inputs, saved.joint, d)):
         name = f" {names[j]}" if saved.names else ""
         columns[f"lhs_unit[{j + 1}/{d}]{name} ~ {description}"] = saved.unit[:, j]
@@ -50,7 +50,7 @@ def write(saved: Saved) -> Any:
 
 def read(frame: Any, inputs: Any) -> Saved:
     if not isinstance(frame, pd.DataFrame):
-        raise TypeError(f"frame must be a pandas DataFrame, not {type(frame).__name__}")
+        raise TypeError(f"frame must be a pandas DataFrame, not {type(frame)}")
     text = [str(label) for label in frame.columns]
     version = frame.iloc[:, _place(text, "lhs_format")].dropna()
     if len(version) and not (pd.to_numeric(version, errors="coerce") == FORMAT).any():
@@ -82,7 +82,8 @@ def read(frame: Any, inputs: Any) -> Saved:
     known = rebuild(descriptions) if inputs is None else _given(inputs, names, named)
     joint = descriptions[0] == JOINT
     _require_matching_points(points, unit, 2 * slack, known, joint, names)
-    return Saved(unit, points, replicate, labels, known, joint, table.index)
+    numbers = values[:, -2].astype(np.int64)
+    return Saved(unit, points, replicate, labels, known, joint, table.index, numbers)
 
 
 def _place(labels: list[str], name: str) -> int:
