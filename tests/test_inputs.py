@@ -113,6 +113,16 @@ def test_tables_spare_most_calls_of_scipy(monkeypatch):
     np.testing.assert_allclose(result.estimate, [2, 6], rtol=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("shapes", "moments"), [((0.5, 0.5), [1 / 2, 3 / 8]), ((0.5, 1), [1 / 3, 1 / 5])]
+)
+def test_a_tables_bias_stays_inside_an_interval_as_narrow_as_rounding(shapes, moments):
+    inputs = [stats.beta(*shapes)]
+    result = sb.integrate(lambda x: np.hstack([x, x * x]), inputs, n=2**20, rng=1)
+    low, high = result.confidence_interval()
+    assert np.all((low <= moments) & (moments <= high) & (high - low < 1e-12))
+
+
 def test_a_dict_keeps_its_order_through_a_pickle():
     inputs = as_inputs({"b": stats.norm(5), "a": stats.gamma(2)})
     inputs.from_unit(np.full((1, 2), 0.5))

@@ -70,7 +70,9 @@ def _require_real(array: np.ndarray, name: str, columns: Names | None) -> None:
         bad.flat[:] = [type(entry) in others for entry in array.flat]
     if not bad.any():
         return
-    entry = array[bad][:1].tolist()[0]
+    first = array[bad][:1]
+    # As a Python object, a time in nanoseconds would look like a plain number.
+    entry = (first.astype(str) if array.dtype.kind in "mM" else first).tolist()[0]
     if not array.ndim:
         raise TypeError(
             f"{name} must hold real numbers, as a list, array or frame does, but is "
@@ -140,18 +142,24 @@ def points(
     if given is not None and len(set(given)) < len(given):
         raise ValueError(f"{name} has repeated column names: {list(given)}")
     if given is not None and names is not None and given != tuple(names):
-        if set(given) == set(names):
-            array = np.ascontiguousarray(array[:, [given.index(c) for c in names]])
-        elif _are_names(given) and _are_names(names):
-            raise ValueError(
-                f"{name} must have the columns {list(names)}, but has {list(given)}"
-            )
+        array = np.ascontiguousarray(array[:, column_order(given, names, name)])
     if array.ndim != 2 or not array.shape[1] or dimension not in (None, array.shape[1]):
         raise ValueError(
             f"{name} must have shape (n, {dimension or 'd'}), a row for each point, "
             f"but has shape {np.shape(value)}"
         )
     return array
+
+
+def column_order(given: Names, names: Sequence[Hashable], name: str) -> list[int]:
+    """Where each of `names` is in `given`. Mere positions leave the order as it is."""
+    if set(given) == set(names):
+        return [given.index(label) for label in names]
+    if _are_names(given) and _are_names(names):
+        raise ValueError(
+            f"{name} must have the columns {list(names)}, but has {list(given)}"
+        )
+    return list(range(len(given)))
 
 
 def same_rows(**arguments: Any) -> None:

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import simbounds as sb
@@ -100,3 +101,16 @@ def test_the_budget_is_never_exceeded(budget):
     with pytest.raises(sb.ConvergenceError) as error:
         sb.integrate(f, 2, atol=1e-9, max_evaluations=budget, rng=10)
     assert budget / 2 < error.value.result.evaluations <= budget
+
+
+@pytest.mark.parametrize("name", ["atol", "rtol"])
+def test_labelled_tolerances_follow_the_columns_of_a_frame(name):
+    def framed(x):
+        return pd.DataFrame(f(x), columns=["smooth", "kinked"])
+
+    wanted = pd.Series({"kinked": 0.1, "smooth": 1e-5})
+    result = sb.integrate(framed, 2, rng=1, **{name: wanted})
+    assert result.n == sb.integrate(f, 2, rng=1, **{name: [1e-5, 0.1]}).n
+    assert result.n != sb.integrate(f, 2, rng=1, **{name: [0.1, 1e-5]}).n
+    with pytest.raises(ValueError, match=f"{name} must have the columns"):
+        sb.integrate(framed, 2, **{name: wanted.rename({"kinked": "other"})})

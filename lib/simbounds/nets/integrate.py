@@ -65,7 +65,8 @@ def integrate(
         In place of `n`: one number, or one for each output. The points are doubled,
         and none is evaluated twice, until both ends of each output's interval are
         within ``max(atol, rtol * abs(estimate))`` of its estimate. With no `n` and no
-        tolerance, that distance is 0.001 times the mean of ``abs(f)``.
+        tolerance, that distance is 0.001 times the mean of ``abs(f)``. If `f` returns
+        a frame, a Series is matched to its columns by label.
     confidence_level
         The level of the interval.
     max_evaluations

@@ -1,7 +1,8 @@
 """Doubles the points until every output meets its tolerance."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 from .. import _checks
 from .._errors import ConvergenceError
 from .._types import Floats, Mask
-from .integrand import same_outputs
+from .integrand import Outputs, same_outputs
 from .intervals import ROUNDING, WIDENING, interval, middle, student
 from .result import Integral
 from .sampler import Sampler
@@ -24,22 +25,23 @@ class Tolerance:
     atol: Floats
     rtol: Floats
     of_magnitude: float
+    labels: dict[str, _checks.Names]  # of whichever tolerances came with any
 
     @classmethod
     def checked(cls, atol: ArrayLike | None, rtol: ArrayLike | None) -> "Tolerance":
         if atol is None and rtol is None:
-            return cls(np.zeros(()), np.zeros(()), DEFAULT_TOLERANCE)
-        return cls(_nonnegative(atol, "atol"), _nonnegative(rtol, "rtol"), 0.0)
+            return cls(np.zeros(()), np.zeros(()), DEFAULT_TOLERANCE, {})
+        given: dict[str, Any] = {"atol": atol, "rtol": rtol}
+        labels = {k: tuple(v.keys()) for k, v in given.items() if hasattr(v, "keys")}
+        return cls(_nonnegative(atol, "atol"), _nonnegative(rtol, "rtol"), 0.0, labels)
 
-    def check_outputs(self, outputs: int) -> None:
-        for name, value in (("atol", self.atol), ("rtol", self.rtol)):
-            if value.shape not in ((), (1,), (outputs,)):
-                raise ValueError(
-                    f"{name} must be one number, or one for each of the {outputs} "
-                    f"outputs of f, but has shape {value.shape}"
-                )
-        if not np.maximum(self.atol, self.rtol).all() and not self.of_magnitude:
+    def matched(self, outputs: Outputs) -> "Tolerance":
+        """The tolerances in the order of f's outputs."""
+        atol = _by_output(self.atol, "atol", self.labels.get("atol"), outputs)
+        rtol = _by_output(self.rtol, "rtol", self.labels.get("rtol"), outputs)
+        if not np.maximum(atol, rtol).all() and not self.of_magnitude:
             raise ValueError("atol or rtol must be positive for every output")
+        return replace(self, atol=atol, rtol=rtol, labels={})
 
     def at(self, estimate: Floats, tally: Tally) -> Floats:
         default = self.of_magnitude * tally.mean_magnitude
@@ -57,7 +59,7 @@ def double_until(
     largest_n = max_evaluations // len(sampler.keys)
     n = min(FIRST_N, 1 << largest_n.bit_length() - 1)
     tally, outputs = sampler.run(0, n, advance)
-    tolerance.check_outputs(len(tally.sums))
+    tolerance = tolerance.matched(outputs)
     while True:
         last = 2 * tally.n > largest_n
         if last or not _needs_more(tolerance, tally, level):
@@ -137,6 +139,20 @@ def _named(result: Integral, outputs: Mask) -> str:
     if not result._shape:
         return "the integral"
     return _checks.first_rows(outputs).replace("row", "output")
+
+
+def _by_output(
+    value: Floats, name: str, labels: _checks.Names | None, outputs: Outputs
+) -> Floats:
+    (count,) = outputs.shape or (1,)
+    if value.shape not in ((), (1,), (count,)):
+        raise ValueError(
+            f"{name} must be one number, or one for each of the {count} outputs of f, "
+            f"but has shape {value.shape}"
+        )
+    if labels is None or outputs.labels in (None, labels):
+        return value
+    return value[_checks.column_order(labels, outputs.labels, name)]
 
 
 def _nonnegative(value: ArrayLike | None, name: str) -> Floats:
