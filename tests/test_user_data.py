@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import simbounds as sb
 
@@ -94,3 +94,36 @@ def test_a_design_or_its_table_is_not_taken_for_points():
         sb.simulate(lambda x, rng: x.sum(), design.to_frame())
     with pytest.raises(ValueError, match="x is a saved design"):
         sb.Experiment.from_summaries(design.to_frame(), [1, 2, 3, 4], 1, 5)
+
+
+def test_a_transform_in_single_precision_is_refused():
+    fit = sb.z_estimate(sb.equations.mean(1e4 + np.arange(9.0)), design="iid")
+    prices = pd.Series([1.1, 2.3], dtype="float32")
+    with pytest.raises(ValueError, match=r"astype\(float\)"):
+        fit.transform(lambda theta: prices * theta[0])
+    cost = fit.transform(lambda theta: prices.astype(float) * theta[0])
+    assert_allclose(cost.standard_error, prices * (7.5 / 9) ** 0.5, rtol=1e-6)
+
+
+@pytest.mark.parametrize("first", [0, 1, 101])
+def test_outputs_whose_run_numbers_are_out_of_order_are_refused(first):
+    design = sb.latin_hypercube(20, 2, rng=1)
+    y = pd.Series(design.points.sum(axis=1), index=first + np.arange(20))
+    assert_allclose(
+        sb.z_estimate(sb.equations.mean(y), design=design).estimate, y.mean()
+    )
+    with pytest.raises(ValueError, match="put them in the design's order"):
+        sb.z_estimate(sb.equations.mean(y.sort_values()), design=design)
+
+
+def test_durations_are_named_as_such():
+    with pytest.raises(TypeError, match="'5 nanoseconds'"):
+        sb.equations.mean(np.array([5, 6], "timedelta64[ns]"))
+
+
+def test_a_lone_output_keeps_its_name_but_not_its_row_number():
+    with pytest.raises(sb.SimulationError, match=r"labels \('miss',\) at row 1"):
+        sb.simulate(lambda x, rng: {"hit" if x[0] else "miss": 3}, [1, 0])
+    costs = pd.Series([5.0, 7.0])
+    y = sb.simulate(lambda x, rng: costs[costs.index == x[0]], [1, 0])
+    assert_array_equal(y, [[7], [5]])

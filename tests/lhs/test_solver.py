@@ -1,6 +1,7 @@
 """Users' own equations: poor starts, bad scaling, and equations with no answer."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from delicatessen import MEstimator
 from numpy.testing import assert_allclose
@@ -220,3 +221,29 @@ def test_a_wrong_jacobian(y, factor):
 def test_bad_equations(y, call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call(y)
+
+
+SINGLE = {
+    "mean": (lambda d, x: lambda t: d.y - t[0], [1]),
+    "centred mean": (lambda d, x: lambda t: d.y - d.y.mean() - t[0], [1]),
+    "line, returned as float64": (
+        lambda d, x: lambda t: x * (d.y - t[0] - t[1] * d.a).to_numpy()[:, None],
+        [0, 0],
+    ),
+}
+
+
+@pytest.mark.parametrize(("make", "start"), SINGLE.values(), ids=SINGLE)
+@pytest.mark.parametrize("seed", range(5))
+def test_float32_frames_give_the_same_errors_or_are_refused(make, start, seed):
+    # In pandas, a float32 column less a float64 number is float32.
+    x = np.random.default_rng(seed).random((500, 2))
+    data = pd.DataFrame({"a": x[:, 0], "y": 100 + np.exp(x.sum(axis=1))}, dtype="f4")
+    clean = solve(make(data.astype(float), x), start)
+    try:
+        fit = solve(make(data, x), start)
+    except ValueError as error:
+        if "astype(float)" not in str(error):
+            raise
+    else:
+        assert_allclose(fit.standard_error, clean.standard_error, rtol=5e-3)

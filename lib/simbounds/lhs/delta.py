@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from .. import _checks
 from .._types import Floats, Mask
-from .equation import MAX_PARAMETERS
+from .equation import MAX_PARAMETERS, SINGLE_PRECISION
 
 
 def linearize(
@@ -30,13 +30,19 @@ def linearize(
     # Small beside the standard error, yet large beside the rounding of theta.
     steps = 1e-4 * np.sqrt(spread * np.maximum(spread, np.abs(theta)))
     slope = np.zeros((len(value), len(theta)))
+    single = _fits_float32(value)
     for k in np.flatnonzero(steps):
         above, below = theta.copy(), theta.copy()
         above[k] += steps[k]
         below[k] -= steps[k]
         if above[k] > below[k]:
-            slope[:, k] = (evaluate(above) - evaluate(below)) / (above[k] - below[k])
+            high, low = evaluate(above), evaluate(below)
+            slope[:, k] = (high - low) / (above[k] - below[k])
+            if single.any():
+                single &= _fits_float32(high) & _fits_float32(low)
     flat = ~slope.any(axis=1)
+    if (single & ~flat).any():
+        raise ValueError(f"g jumps at the estimate, or {SINGLE_PRECISION}")
     if flat.any() and any(
         (evaluate(theta + shift) != value)[flat].any()
         for shift in np.vstack([np.diag(2 * spread), np.diag(-2 * spread)])
@@ -46,6 +52,11 @@ def linearize(
             "delta method needs a smooth g with a nonzero derivative"
         )
     return value, slope
+
+
+def _fits_float32(values: Floats) -> Mask:
+    """Whether the last 29 of each value's binary digits are 0."""
+    return values.view(np.int64) % 2**29 == 0
 
 
 def depends_on(

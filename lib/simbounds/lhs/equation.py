@@ -18,6 +18,10 @@ FAILED_RUNS = (
     'design="iid" on the rest is valid only if failures are unrelated to the inputs '
     "and outputs"
 )
+SINGLE_PRECISION = (
+    "keeps only about 7 digits, too few for its derivative. If it uses float32 data, "
+    "as from a frame, convert them with .astype(float)"
+)
 
 
 @dataclass(frozen=True)

@@ -125,8 +125,8 @@ def _require_same_rows(design: Design, n: int, index: Any) -> None:
         return
     if design._index is not None:
         differ = np.asarray(index.to_flat_index() != design._index.to_flat_index())
-    elif index.dtype.kind in "iu" and np.array_equal(np.sort(index), np.arange(n)):
-        differ = np.asarray(index != np.arange(n))
+    elif index.dtype.kind in "iu" and (np.diff(ordered := np.sort(index)) == 1).all():
+        differ = np.asarray(index != ordered)  # run numbers, from 0 or any other start
     else:
         return
     if differ.any():

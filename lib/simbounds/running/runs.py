@@ -95,12 +95,13 @@ def _checked(value: Any) -> tuple[Output, Labels]:
         )
     if not np.isfinite(output).all():
         raise ValueError(f"the model's output must be finite, but is {output}")
-    # A single entry has no order to keep, and its label is often a frame's row number.
-    labels = _labels(value) if output.size > 1 else ()
-    return output.copy() if output.ndim else float(output), labels
+    return output.copy() if output.ndim else float(output), _labels(value)
 
 
 def _labels(value: Any) -> Labels:
     """The keys of a dict or Series, or the fields of a named tuple."""
     keys = value.keys() if hasattr(value, "keys") else getattr(value, "_fields", ())
+    # A lone label that isn't text is often a frame's row number, which may well vary.
+    if len(keys) == 1 and not isinstance(next(iter(keys)), str):
+        return ()
     return tuple(map(str, keys))

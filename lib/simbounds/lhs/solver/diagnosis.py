@@ -6,7 +6,8 @@ from numba import njit
 from ..._checks import Names
 from ..._errors import ConvergenceError
 from ..._types import Floats
-from .differences import Point, System
+from ..equation import SINGLE_PRECISION
+from .differences import Point, System, positive
 from .linear import Slope, equilibrate
 
 _SINGULAR = 1e-9  # as far as differences can tell
@@ -40,6 +41,8 @@ def is_root(
     change = np.maximum(point.size / (2 * system.n**0.5), least)
     shift = slope.inverse @ (change * np.cos(np.arange(system.q)))
     bend = _nonlinearity(system, point, slope, shift)
+    if not bend < 1e-3:
+        _require_precision(system, point, slope)
     if converged and bend < 0.02:
         return True
     if _jumps(system, point.theta - 4 * shift, point.theta + 4 * shift):
@@ -55,6 +58,7 @@ def is_root(
 
 def no_root(system: System, point: Point, slope: Slope, names: Names) -> Exception:
     """The best explanation of why the search failed."""
+    _require_precision(system, point, slope)
     reach = np.where(point.theta, np.abs(point.theta), 1)
     if _jumps(system, point.theta - reach, point.theta + reach):
         return ConvergenceError(f"no root was found: {_JUMPS}")
@@ -78,6 +82,25 @@ def _unidentified(slope: Slope, names: Names) -> str:
         "when they move. Look for a duplicated regressor, separated data, or a psi "
         "that is a step function"
     )
+
+
+def _require_precision(system: System, point: Point, slope: Slope) -> None:
+    """Refuse a ψ whose rows follow a small step, but not one that float32 would lose.
+
+    Its dtype can't tell, since a float32 term times a float64 one is float64.
+    """
+    theta = point.theta.astype(np.float32).astype(float)
+    rate = (np.abs(slope.matrix) / positive(point.size)[:, None]).max(axis=0)
+    scale = np.abs(theta) + np.where(rate > 0, 1 / rate, 0)
+    shift = scale * np.cos(np.arange(system.q))
+    before = system.rows(theta).copy()
+
+    def moved(step: float) -> Floats:
+        return (np.abs(system.rows(theta + step * shift) - before) > 0).mean(axis=0)
+
+    fine = moved(1e-9)
+    if fine.min() < 0.5 and (moved(1e-5) - fine).max() > 0.5:
+        raise ValueError(f"psi {SINGLE_PRECISION}")
 
 
 def _within_a_jump(system: System, point: Point) -> bool:
