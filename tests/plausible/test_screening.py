@@ -56,6 +56,26 @@ def test_one_design_point_gives_a_t_interval_widened_by_the_cone(discrepancy):
 
 
 @each_discrepancy
+@pytest.mark.parametrize("slope", [0, 3])
+@pytest.mark.parametrize("edge", [0.3, 0.8])
+def test_outputs_that_are_zero_up_to_rounding_act_as_exact(edge, slope, discrepancy):
+    rng = np.random.default_rng(0)
+    x, points, noise = rng.random(20), rng.random(30), rng.normal(size=(20, 10))
+
+    def interval(tiny):
+        std = np.where(x < edge, tiny, 0.3)
+        y = slope * np.maximum(x - edge, 0)[:, None] + std[:, None] * noise
+        data = sb.Experiment.from_replications(x, y)
+        shape = sb.Lipschitz(4)
+        return tuple(
+            sb.plausible_interval(data, points, shape, discrepancy=discrepancy)
+        )
+
+    # Not exact=True, which would change the cutoff.
+    np.testing.assert_allclose(interval(1e-16), interval(1e-6), atol=1e-4)
+
+
+@each_discrepancy
 @pytest.mark.parametrize("offset", [1e6, 1e9])
 def test_rounded_coordinates_never_refute_the_true_slope(offset, discrepancy):
     x, points = np.array([1, 3, 4, 7, 12, 18]) / 10, np.arange(20) / 10

@@ -51,7 +51,7 @@ class _Fit:
             place = ax.get_xaxis_transform()
         else:
             x, y = self.points.T
-            dots = ax.scatter(x, y, c=self.fitted, s=2 * size**2)
+            dots = ax.scatter(x, y, c=self.fitted, s=3 * size**2, linewidths=0)
             ax.figure.colorbar(dots, ax=ax, label="fit")
             aside, place = (self.set_aside[:, 0], self.set_aside[:, 1]), ax.transData
         if len(self.set_aside):

@@ -31,6 +31,10 @@ _ORDERS = {"l1": 1.0, "l2": 2.0, "hotelling": 2.0, "linf": np.inf}
 # An end of an interval this many times the spread of the data away is infinite.
 _FAR = 1e6
 
+# Smaller standard errors, in the solver's units, would swamp the others' weights. Raising
+# them to this only makes more functions plausible.
+_LEAST_ERROR = 1e-9
+
 
 class Search:
     """The solver's state for the outputs times `sign`.
@@ -45,11 +49,12 @@ class Search:
         _check_size(data, shape)
         self.data, self.sign = data, sign
         self.curvature = sign * shape._curvature
-        errors, middle = discrepancy.standard_error, len(data.mean) // 2
-        self.centre = np.partition(data.mean, middle)[middle]
-        spread = np.abs(data.mean - self.centre) + errors
-        typical = np.partition(spread, middle)[middle] or spread.max()
-        self.unit = typical or abs(self.centre) or 1.0
+        errors, rise = discrepancy.standard_error, 0.0
+        if isinstance(shape, Lipschitz):
+            distances = data.distances()
+            rise = shape.constant * distances[0].max()
+        self.centre, self.unit = _output_frame(data.mean, errors, rise)
+        errors = np.maximum(errors, _LEAST_ERROR * self.unit * (errors > 0))
         factor = np.zeros((0, 0)) if discrepancy.factor is None else discrepancy.factor
         ball = Ball(
             _ORDERS[discrepancy.name],
@@ -61,11 +66,11 @@ class Search:
         margins = 1e-12 + (1e-15 * sizes + 1e-11 * errors) / self.unit
         if isinstance(shape, Lipschitz):
             rounding = 2 * ROUNDING * np.abs(data.x / data.scale).max(axis=0).sum()
-            cones = Cones(data.distances(), float(rounding))
+            cones = Cones(distances, float(rounding))
             self.problem = build_problem(ball, cones, margins)
             self.problem.parameters[CONSTANT] = shape.constant / self.unit
         else:
-            self.origin, self.extent = _frame(data.x)
+            self.origin, self.extent = _input_frame(data.x)
             steepness = 1e3 * float(np.abs(ball.mean).max() + 1)
             hull = make_hull(self.curvature, steepness, self._describe(data.x))
             self.problem = build_problem(ball, hull, margins)
@@ -195,7 +200,21 @@ def smallest_constant(
     return search.fit_constant(cutoff ** (1 / discrepancy.power)), search.fitted
 
 
-def _frame(x: Floats) -> tuple[Floats, Floats]:
+def _output_frame(mean: Floats, errors: Floats, rise: float) -> tuple[float, float]:
+    """A centre and a unit for the outputs, which the shape lets vary by `rise`.
+
+    The median spread ignores a wild point, but is nothing if most points are equal up
+    to rounding. So the unit also follows the variation that is evident or allowed.
+    """
+    middle = len(mean) // 2
+    centre = np.partition(mean, middle)[middle]
+    spread = np.abs(mean - centre) + errors
+    typical = np.partition(spread, middle)[middle] or spread.max()
+    variation = max((spread - 3 * errors).max(), min(rise, spread.max()))
+    return centre, max(typical, 0.01 * variation) or abs(centre) or 1.0
+
+
+def _input_frame(x: Floats) -> tuple[Floats, Floats]:
     """An origin, and a unit for each column, that put the design in a unit box."""
     origin, extent = np.median(x, axis=0), np.ptp(x, axis=0)
     constant = extent <= 1e-12 * np.abs(origin)
