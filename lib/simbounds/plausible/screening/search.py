@@ -31,8 +31,8 @@ _ORDERS = {"l1": 1.0, "l2": 2.0, "hotelling": 2.0, "linf": np.inf}
 # An end of an interval this many times the spread of the data away is infinite.
 _FAR = 1e6
 
-# Smaller standard errors, in the solver's units, would swamp the others' weights. Raising
-# them to this only makes more functions plausible.
+# Smaller standard errors, in the solver's units, would swamp the others' weights.
+# Raising them to this only makes more functions plausible.
 _LEAST_ERROR = 1e-9
 
 
