@@ -61,6 +61,15 @@ def test_the_least_width_follows_the_level(design, x, level):
     assert_allclose((high - low) / 2, least)
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_least_width_follows_a_long_tail(rng, sign):
+    design = sb.latin_hypercube(4000, [stats.expon()], rng=rng)
+    y = sign * design.points[:, 0]
+    low, high = sb.z_estimate(mean(y), design=design).confidence_interval(0.9)
+    least = np.log(10) / 2 * abs(y - y.mean()).max() / len(y)
+    assert_allclose((high - low) / 2, least, rtol=1e-3)
+
+
 def test_each_end_of_a_quantile_interval_keeps_the_level():
     for n in 40, 58, 200, 1000:
         p = np.array([0.003, 0.01, 0.03, 0.05, 0.1, 0.9, 0.95, 0.97, 0.99, 0.997])

@@ -55,3 +55,15 @@ def test_an_interaction_that_every_run_may_miss(rng):
     model = coverage.Model(lambda u: 5 * u[:, 0] + 3 * (u > 0.8).all(axis=1), 2, 2.62)
     runs = coverage.repeat(model, 40, single, 2000, rng, mean_only)
     assert coverage.score(runs, model.mean)[0] >= least_coverage(2000)
+
+
+@pytest.mark.parametrize(("law", "d"), [(stats.lognorm(1), 10), (stats.pareto(3), 3)])
+def test_a_sum_of_long_tails(rng, law, d):
+    # Nearly all the error comes from the last stratum of each input, which has one run.
+    designs, covered = 1000, 0
+    for _ in range(designs):
+        design = sb.latin_hypercube(500, [law] * d, rng=rng)
+        fit = sb.z_estimate(sb.equations.mean(design.points.sum(axis=1)), design=design)
+        low, high = fit.confidence_interval()
+        covered += low[0] <= d * law.mean() <= high[0]
+    assert covered / designs >= least_coverage(designs, 0.95)

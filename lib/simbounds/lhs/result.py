@@ -20,6 +20,7 @@ from .equation import parameter_names
 from .equations.order_statistics import SampleQuantile
 
 _UNSEEN_EFFECT = 4 / 3  # in standard deviations of one run
+_UNSEEN_TAIL = 1 / 2  # as a share of the largest influence
 
 
 @dataclass(frozen=True)
@@ -125,9 +126,10 @@ class ZEstimate:
         hit. Its mean, variance and regressions, and functions of them, get unbounded
         intervals.
 
-        A sample can look additive by chance, so under a Latin hypercube the half-width
-        is at least :math:`-\frac43 \log(\alpha)\,s/n`, about :math:`4s/n` at 95%, where
-        :math:`s/\sqrt n` is the standard error of independent runs.
+        A sample can miss an interaction or a long tail, so under a Latin hypercube the
+        half-width is at least :math:`-\log(\alpha) \max(\frac43 s, \frac12 M)/n`. Here
+        :math:`s/\sqrt n` is the standard error of independent runs, and :math:`M` is
+        the largest influence of a run: for a mean, the farthest output's distance.
         """
         level = _checks.confidence_level(confidence_level)
         margin = self._margin(level)
@@ -147,14 +149,16 @@ class ZEstimate:
         return np.where(np.isinf(widening), 1, margin) * widening
 
     def _unseen_margin(self, level: float) -> Floats:
-        """Room for an interaction confined to a region that every run missed.
+        """Room for an interaction, or a long tail, in a region that every run missed.
 
-        The sample then looks additive. At this level, such a region may hold a share
+        No residual shows either. At this level, such a region may hold a share
         -log(α)/n of the inputs: the rule of three.
         """
-        share = -math.log1p(-level) / self._errors.runs
-        spread = math.sqrt(self._errors.runs) * self._iid_standard_error
-        return share * _UNSEEN_EFFECT * spread
+        n, terms = self._errors.runs, self._errors.independent
+        spread = math.sqrt(n) * self._iid_standard_error
+        largest = n * np.maximum(terms.max(axis=1), -terms.min(axis=1))
+        effect = np.maximum(_UNSEEN_EFFECT * spread, _UNSEEN_TAIL * largest)
+        return -math.log1p(-level) / n * effect
 
     def _widening(self, level: float) -> Floats:
         """How far the order statistics behind each parameter outreach its t interval.
