@@ -100,6 +100,18 @@ def test_formulas_tables_and_outputs_fit_a_desktop(visit):
     assert visit.each(blocks, "e.innerText", SCROLLS) == []
 
 
+def test_code_fits_a_desktop_even_in_a_solution(visit):
+    visit.resize(DESKTOP)
+    visit.each(".toggle-hidden", "e.classList.remove('toggle-hidden')")
+    assert visit.each(".cell_input pre", "e.textContent", SCROLLS) == []
+
+
+def test_only_tables_of_measurements_scroll_on_a_phone(visit):
+    visit.resize(PHONE)
+    wide = f"{SCROLLS} && !e.closest('#speed-memory-and-coverage')"
+    assert visit.each(TABLES, "e.innerText", wide) == []
+
+
 def test_the_page_and_its_formulas_fit_a_phone(visit):
     visit.resize(PHONE)
     assert visit.each("html, .bd-article-container", "e.scrollWidth", SCROLLS) == []
