@@ -101,7 +101,7 @@ def finite_array(
 
 def column_labels(value: Any) -> Names | None:
     """The column labels of a frame, or the level names of a MultiIndex."""
-    value = _levels_as_columns(value)
+    value = levels_as_columns(value)
     return tuple(value.columns) if hasattr(value, "columns") else None
 
 
@@ -115,7 +115,7 @@ def _are_names(labels: Sequence[Hashable] | None) -> bool:
     return labels is not None and tuple(labels) != tuple(range(len(labels)))
 
 
-def _levels_as_columns(value: Any) -> Any:
+def levels_as_columns(value: Any) -> Any:
     """A MultiIndex, such as the keys of a groupby, as a frame."""
     return value.to_frame() if hasattr(type(value), "levels") else value
 
@@ -129,7 +129,7 @@ def points(
 ) -> Floats:
     """`value` as finite rows of shape (n, d), with a frame's columns put in the
     order of `names`."""
-    value = _levels_as_columns(value)
+    value = levels_as_columns(value)
     given = column_labels(value)
     if DESIGN_COLUMN in (given or ()):
         raise ValueError(

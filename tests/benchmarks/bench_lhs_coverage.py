@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+from scipy import stats
 from scipy.stats import qmc
 
 import simbounds as sb
@@ -119,6 +120,28 @@ def rare_interactions(rng):
         yield row
 
 
+def long_tails(rng):
+    for name, law, d in [
+        ("lognormal, σ = 1", stats.lognorm(1), 10),
+        ("lognormal, σ = 1.5", stats.lognorm(1.5), 3),
+        ("Pareto, index 3", stats.pareto(3), 3),
+        ("log-logistic, shape 2.5", stats.fisk(2.5), 8),
+        ("Weibull, shape 0.3", stats.weibull_min(0.3), 12),
+        ("Fréchet, shape 2.2", stats.invweibull(2.2), 6),
+        ("Lomax, shape 4", stats.lomax(4), 25),
+    ]:
+        model = Model(lambda x: x.sum(axis=1), [law] * d, d * law.mean())
+        row = {"inputs": f"{name} ({d})"}
+        for label, n, draw in [
+            ("n = 100", 100, coverage.single),
+            ("n = 1,000", 1000, coverage.single),
+            ("four replicates of 250", 1000, coverage.replicated),
+        ]:
+            kind, mean = {label: [0]}, coverage.mean_only
+            row |= cells(model, n, draw, model.mean, kind, mean, rng, narrow=False)
+        yield row
+
+
 def tables():
     rng = np.random.default_rng(0)
     yield table(
@@ -162,4 +185,9 @@ def further_tables():
         "plus a raised corner of the square, which holds 1.5 of the n runs on average. "
         "About one design in five misses the corner and looks exactly additive.",
         list(rare_interactions(rng)),
+    )
+    yield table(
+        "Coverage for the mean of a sum of long-tailed inputs. The least half-width "
+        "was tuned on sums like the first four, and not on the last three.",
+        list(long_tails(rng)),
     )

@@ -57,7 +57,9 @@ def test_an_interaction_that_every_run_may_miss(rng):
     assert coverage.score(runs, model.mean)[0] >= least_coverage(2000)
 
 
-@pytest.mark.parametrize(("law", "d"), [(stats.lognorm(1), 10), (stats.pareto(3), 3)])
+@pytest.mark.parametrize(
+    ("law", "d"), [(stats.lognorm(1), 10), (stats.pareto(3), 3), (stats.pareto(3), 20)]
+)
 def test_a_sum_of_long_tails(rng, law, d):
     # Nearly all the error comes from the last stratum of each input, which has one run.
     designs, covered = 1000, 0

@@ -194,3 +194,19 @@ def test_an_unusable_output_is_a_failed_run(output, message):
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         sb.simulate(**{"model": noisy, "points": POINTS, **arguments})
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        lambda seed: [1, seed],
+        lambda seed: np.array([[1, 2], [seed, 3]]),
+        lambda seed: [[1, 0.5], [seed, 0.5]],
+        lambda seed: pd.DataFrame({"seed": [1, seed], "load": 0.5}),
+        lambda seed: pd.MultiIndex.from_tuples([(1, 0.5), (seed, 0.5)]),
+    ],
+)
+def test_integers_reach_the_model_whole_or_are_refused(table):
+    assert sb.simulate(lambda x, rng: x[0], table(2**60)).tolist() == [1, 2**60]
+    with pytest.raises(ValueError, match=r"above 2\*\*53.* row 1"):
+        sb.simulate(noisy, table(2**60 + 1))

@@ -20,7 +20,8 @@ from .equation import parameter_names
 from .equations.order_statistics import SampleQuantile
 
 _UNSEEN_EFFECT = 4 / 3  # in standard deviations of one run
-_UNSEEN_TAIL = 1 / 2  # as a share of the largest influence
+_UNSEEN_TAIL = 1 / 2  # as a share of the influence of the tails
+_MOST_OUTER_RUNS = 4  # more replicates than this show a stratum's spread by themselves
 
 
 @dataclass(frozen=True)
@@ -128,8 +129,8 @@ class ZEstimate:
 
         A sample can miss an interaction or a long tail, so under a Latin hypercube the
         half-width is at least :math:`-\log(\alpha) \max(\frac43 s, \frac12 M)/n`. Here
-        :math:`s/\sqrt n` is the standard error of independent runs, and :math:`M` is
-        the largest influence of a run: for a mean, the farthest output's distance.
+        :math:`s/\sqrt n` is the standard error of independent runs, and :math:`M`
+        measures the influence of the outermost runs (:ref:`ch-standard-errors`).
         """
         level = _checks.confidence_level(confidence_level)
         margin = self._margin(level)
@@ -142,23 +143,29 @@ class ZEstimate:
     def _margin(self, level: float) -> Floats:
         margin = stdtrit(self.degrees_of_freedom, (1 + level) / 2) * self.standard_error
         if self._errors.design is not None:
-            margin = np.maximum(margin, self._unseen_margin(level))
+            margin = np.maximum(margin, self._unseen_margin(self._errors.design, level))
         if self._errors.source is None:
             return margin
         widening = self._widening(level)
         return np.where(np.isinf(widening), 1, margin) * widening
 
-    def _unseen_margin(self, level: float) -> Floats:
+    def _unseen_margin(self, design: Design, level: float) -> Floats:
         """Room for an interaction, or a long tail, in a region that every run missed.
 
         No residual shows either. At this level, such a region may hold a share
         -log(α)/n of the inputs: the rule of three.
         """
         n, terms = self._errors.runs, self._errors.independent
-        spread = math.sqrt(n) * self._iid_standard_error
-        largest = n * np.maximum(terms.max(axis=1), -terms.min(axis=1))
-        effect = np.maximum(_UNSEEN_EFFECT * spread, _UNSEEN_TAIL * largest)
-        return -math.log1p(-level) / n * effect
+        spread = self._iid_standard_error / math.sqrt(n)
+        tails = np.maximum(terms.max(axis=1), -terms.min(axis=1))
+        if (basis := design._basis) is not None:
+            # The outer strata of all the inputs err independently.
+            count = min(basis.replicates, _MOST_OUTER_RUNS)
+            outer = terms.take(basis.order[:, np.arange(-count, count)].ravel(), axis=1)
+            excess = np.vecdot(outer, outer) - outer.shape[1] * spread**2
+            tails = np.sqrt(np.maximum(tails**2, excess))
+        effect = np.maximum(_UNSEEN_EFFECT * spread, _UNSEEN_TAIL * tails)
+        return -math.log1p(-level) * effect
 
     def _widening(self, level: float) -> Floats:
         """How far the order statistics behind each parameter outreach its t interval.

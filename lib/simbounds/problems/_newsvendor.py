@@ -16,9 +16,10 @@ COST, PRICE, SALVAGE, SHORTAGE = 3.0, 9.0, 1.0, 1.0
 
 @dataclass(frozen=True)
 class Newsvendor(SimulationModel):
-    r"""The profit :math:`9\min(x, W) + (x - W)_+ - (W - x)_+ - 3x` from an order.
+    r"""The profit from ordering :math:`x` units when the demand is :math:`W`.
 
-    The order is :math:`x`. Demand :math:`W` is Weibull with shape 2, by default with
+    A unit costs 3 and sells for 9. One that is left over brings 1, and one that is
+    short costs 1. Demand is Weibull with shape 2, and the default mean gives it the
     scale 50. The mean profit is concave. Call the model as ``model(x, rng)`` for one
     replication.
 

@@ -96,6 +96,7 @@ def simulate(
     run_count = operator.length_hint(points) * (replications or 1)
     _checks.count(run_count, "points × replications", minimum=0, limit=MAX_RUNS)
     array = _checks.points(points, "points")
+    _require_unrounded(points, array)
     workers = worker_count(workers)
     names = _checks.column_names(points)
     seed = seed_sequence(rng, "simulate").generate_state(4).astype(np.uint32)
@@ -154,6 +155,23 @@ def _finish(
                     batch_size = min(_BATCH_GROWTH * size, int(fitting))
         except (OSError, BrokenExecutor) as error:
             raise SimulationError(str(error), outputs.array()) from error
+
+
+def _require_unrounded(points: ArrayLike, array: Floats) -> None:
+    """Refuse integers, such as 64-bit seeds, that would reach the model changed."""
+    large = np.abs(array) >= 2**53
+    if large.any():
+        import pandas as pd  # unlike NumPy, it keeps a frame's integers beside floats
+
+        table = _checks.levels_as_columns(points)
+        given = pd.DataFrame(table, dtype=object).to_numpy()[large]
+        large[large] = [int(x) != int(float(x)) for x in given]
+        if large.any():
+            raise ValueError(
+                "points has integers above 2**53, which a float can't hold, in "
+                f"{_checks.first_rows(large)}; pass their positions in a table that "
+                "the model reads"
+            )
 
 
 def _failed(failure: Failure, points: Floats, outputs: Outputs) -> SimulationError:
