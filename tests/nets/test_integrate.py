@@ -148,10 +148,11 @@ def test_the_columns_of_a_frame_must_not_move(size):
     orders = iter([["a", "b"]])
 
     def f(x):
-        return pd.DataFrame(x, columns=["a", "b"])[next(orders, ["b", "a"])]
+        # Not linear, or the first block could meet the tolerance by itself.
+        return pd.DataFrame(np.sqrt(x), columns=["a", "b"])[next(orders, ["b", "a"])]
 
     with pytest.raises(ValueError, match=r"\('a', 'b'\) and \('b', 'a'\)"):
-        sb.integrate(f, 2, **size)
+        sb.integrate(f, 2, **size, rng=0)
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf, 1e308])
