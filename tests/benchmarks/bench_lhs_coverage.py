@@ -32,7 +32,8 @@ def cells(model, n, draw, true, kinds, analyse, rng, *, designs=DESIGNS, narrow=
         judged = narrow and n >= 25 * model.dimension and kind not in model.additive
         worst = ratio[parameters].max()
         excess = mark(f"{worst:.2f}", worst <= 1.3)
-        row[kind] = f"{text},\N{NO-BREAK SPACE}{excess}" if judged else text
+        space = "\N{NO-BREAK SPACE}" if worst <= 1.3 else " "  # a miss is too wide
+        row[kind] = f"{text},{space}{excess}" if judged else text
     return row
 
 
