@@ -86,19 +86,20 @@ def newton_bound(
 ) -> float:
     """The least λ from `bound` up at which the ℓ1 fit is within `cutoff`."""
     constant, peak = max(start, bound), 0.0
-    problem.tree = network_simplex.emptied(problem.tree)
     while True:
         optimal = problem.improve(constant)
         # Any flow proves g(λ) ≥ gain − λ·cost, so the root of that line is a bound.
         gain, cost = network_simplex.gain_and_cost(problem.tree, problem.mean)
         if cost < 1e-6 * peak:  # a far larger flow has left its rounding in this one
-            return newton_bound(problem, cutoff, constant, bound)
+            problem.tree, peak = network_simplex.emptied(problem.tree), 0.0
+            continue
+        peak = max(peak, cost)
         if cost > 0:
             bound = max(bound, (gain - cutoff) / cost)
         if optimal and constant == bound:
             return bound
         # Come down gently, since a flow that isn't optimal gives too low a bound.
-        target, peak = 0.0 if optimal else bound, max(peak, cost)
+        target = 0.0 if optimal else bound
         constant = max(bound, target + problem.shrink * (constant - target))
 
 
@@ -120,6 +121,7 @@ def smallest_constant(
         # A flow between nearly exact points makes g so steep that Newton's step can be
         # lost in rounding. Starting again from just above gets past that.
         while _rounding_in_fit(problem) > 1e-8:
+            problem.tree = network_simplex.emptied(problem.tree)
             last, bound = bound, newton_bound(problem, cutoff, 1.0001 * bound, bound)
             if bound <= last * (1 + 1e-9):
                 break

@@ -3,11 +3,10 @@
 import time
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..._errors import ConvergenceError
 from ..._progress import progress_bar
-from ..._types import Floats, Ints
+from ..._types import Floats, Ints, Mask
 from ..discrepancy import Discrepancy
 from ..experiment import Experiment
 from ..pooling import ROUNDING
@@ -95,7 +94,7 @@ class Search:
         """Widen the radius from that of the best fit."""
         self.parameters[RADIUS] = max(self.parameters[RADIUS], radius) * (1 + 1e-9)
 
-    def plausible(self, candidates: Floats, goal: Goal) -> NDArray[np.bool_]:
+    def plausible(self, candidates: Floats, goal: Goal) -> Mask:
         """Whether each candidate can meet `goal`."""
         return np.isfinite(self._least(NOTHING, candidates, goal))
 
